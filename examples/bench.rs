@@ -4,15 +4,15 @@
 //! cargo build --release && cargo run --release --example bench -- VAULT [QUERY]
 //! ```
 
-use std::error::Error;
+mod support;
+
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use support::{Result, Scratch};
 use walkdir::WalkDir;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Each figure is the median of this many runs, taken in turn with its floor's.
 const SLOW_RUNS: usize = 5;
@@ -21,27 +21,13 @@ const QUICK_RUNS: usize = 21;
 /// Files younger than three seconds are read again by design, which is not the steady state.
 const SETTLE: Duration = Duration::from_secs(4);
 
-struct Bench {
-    binary: PathBuf,
-    vault: PathBuf,
-    home: PathBuf,
-    database: PathBuf,
-}
-
 fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
     let source = PathBuf::from(arguments.next().ok_or("usage: bench VAULT [QUERY]")?);
     let query = arguments.next().unwrap_or_else(|| "knowledge".into());
-    let scratch = tempfile::tempdir()?;
-    let profile =
-        std::env::current_exe()?.ancestors().nth(2).ok_or("run this through cargo")?.to_owned();
-    let bench = Bench {
-        binary: profile.join("lorekeep").with_extension(std::env::consts::EXE_EXTENSION),
-        vault: scratch.path().join("vault"),
-        home: scratch.path().join("home"),
-        database: scratch.path().join("fts5.sqlite"),
-    };
-    copy(&source, &bench.vault)?;
+    let bench = Scratch::new()?;
+    bench.copy(&source)?;
+    bench.open_all_to_recall()?;
     std::thread::sleep(SETTLE);
 
     println!("| Step | Lorekeep | Floor | Ratio |\n|---|--:|---|--:|");
@@ -57,6 +43,18 @@ fn main() -> Result<()> {
         "`find` with stat",
         find,
     )?;
+    let prompt = format!("How do links between notes help a digital garden of {query} grow?");
+    let pasted: String =
+        (0..60_000).map(|line| format!("{line} at garden::notes::link\n")).collect();
+    let huge = format!("{prompt}\n{}", &pasted[..1 << 20]);
+    for (step, event, prompt) in [
+        ("a prompt", "UserPromptSubmit", &prompt),
+        ("a 1 MB prompt", "UserPromptSubmit", &huge),
+        ("a start", "SessionStart", &prompt),
+    ] {
+        let step = format!("`hook`, no watcher: {step}");
+        row(&step, QUICK_RUNS, || bench.hook(event, prompt), "`find` with stat", find)?;
+    }
     let saves = std::cell::Cell::new(0);
     let save = || {
         let word = blake3::hash(&[saves.replace(saves.get() + 1)]).to_hex();
@@ -101,18 +99,18 @@ fn time(command: &mut Command) -> Result<Duration> {
     Ok(start.elapsed())
 }
 
-impl Bench {
+impl Scratch {
     fn run(&self, arguments: &[&str]) -> Result<Duration> {
-        time(
-            Command::new(&self.binary)
-                .env("LOREKEEP_HOME", &self.home)
-                .env("HOME", &self.home)
-                .env("CLAUDE_CONFIG_DIR", self.home.join(".claude"))
-                .current_dir(&self.vault)
-                .arg("--vault")
-                .arg(&self.vault)
-                .args(arguments),
-        )
+        time(&mut self.command(arguments))
+    }
+
+    /// A conversation of its own each time, so that notes are injected and their uses counted.
+    fn hook(&self, name: &str, prompt: &str) -> Result<Duration> {
+        let conversation = format!("{:?}", Instant::now());
+        let event = serde_json::json!({"hook_event_name": name, "session_id": conversation, "prompt": prompt});
+        let file = self.folder.path().join("event.json");
+        fs::write(&file, event.to_string())?;
+        time(self.command(&["hook", "--deadline-ms", "60000"]).stdin(fs::File::open(file)?))
     }
 
     /// With no index and no generated notes.
@@ -126,9 +124,10 @@ impl Bench {
 
     /// Walks, reads and inserts every note in one transaction, with no parsing.
     fn load_fts5(&self) -> Result<Duration> {
-        let _ = fs::remove_file(&self.database);
+        let file = self.folder.path().join("fts5.sqlite");
+        let _ = fs::remove_file(&file);
         let start = Instant::now();
-        let database = rusqlite::Connection::open(&self.database)?;
+        let database = rusqlite::Connection::open(&file)?;
         database.execute_batch("CREATE VIRTUAL TABLE notes USING fts5(path, body, tokenize = 'porter unicode61'); BEGIN")?;
         let mut insert = database.prepare("INSERT INTO notes VALUES (?, ?)")?;
         let generated = self.vault.join("Lorekeep");
@@ -146,19 +145,4 @@ impl Bench {
         database.execute_batch("COMMIT")?;
         Ok(start.elapsed())
     }
-}
-
-/// Without its git repository, so that nothing here can commit to it.
-fn copy(source: &Path, target: &Path) -> Result<()> {
-    for entry in WalkDir::new(source).into_iter().filter_entry(|entry| entry.file_name() != ".git")
-    {
-        let entry = entry?;
-        let copy = target.join(entry.relative_path());
-        if entry.file_type().is_dir() {
-            fs::create_dir_all(copy)?;
-        } else if entry.file_type().is_file() {
-            fs::copy(entry.path(), copy)?;
-        }
-    }
-    Ok(())
 }

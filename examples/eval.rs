@@ -7,42 +7,21 @@
 //! A set is gzipped JSON, in which each group becomes a vault of its own:
 //! `{"groups": [{"docs": {id: text}, "queries": [{"text": text, "relevant": [id]}]}]}`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
-use std::fs;
-use std::io::BufReader;
+mod support;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use flate2::read::GzDecoder;
 use lorekeep::{Search, Vault};
 use rusqlite::Connection;
-use serde::Deserialize;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use support::{Group, Question, Result, Set};
 
 /// The 10 of nDCG@10.
 const DEPTH: usize = 10;
 
 /// What the baseline drops from a query: the English words that Lorekeep drops.
 const STOP_WORDS: &str = include_str!("../src/fulltext/stop_words.txt");
-
-#[derive(Deserialize)]
-struct Set {
-    groups: Vec<Group>,
-}
-
-#[derive(Deserialize)]
-struct Group {
-    docs: BTreeMap<String, String>,
-    queries: Vec<Question>,
-}
-
-#[derive(Deserialize)]
-struct Question {
-    text: String,
-    relevant: BTreeSet<String>,
-}
 
 fn main() -> ExitCode {
     let files: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
@@ -62,7 +41,7 @@ fn main() -> ExitCode {
 }
 
 fn print_row(file: &Path) -> Result<()> {
-    let set: Set = serde_json::from_reader(BufReader::new(GzDecoder::new(fs::File::open(file)?)))?;
+    let set = Set::read(file)?;
     let (mut documents, mut queries, mut baseline, mut ours) = (0, 0, 0.0, 0.0);
     for group in &set.groups {
         documents += group.docs.len();
@@ -85,12 +64,7 @@ type Rankings = Vec<Vec<String>>;
 
 fn rank_with_lorekeep(group: &Group) -> Result<Rankings> {
     let (notes, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    let mut ids = BTreeMap::new();
-    for (number, (id, text)) in group.docs.iter().enumerate() {
-        let path = format!("{number:06}.md");
-        fs::write(notes.path().join(&path), text)?;
-        ids.insert(path, id);
-    }
+    let ids = group.write(notes.path())?;
     let vault = Vault::open_with_state(notes.path(), state.path())?;
     let rank = |question: &Question| {
         let results = vault.search(&Search::new(&question.text).limit(DEPTH))?;

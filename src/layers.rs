@@ -1,4 +1,4 @@
-//! Reads Claude Code's own memory files: CLAUDE.md, rules and auto-memory. It never writes them.
+//! Reads Claude Code's own memory files: CLAUDE.md, rules and auto-memory.
 
 use std::collections::HashSet;
 use std::fs;
@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::model::{LayerFile, LayerSort};
+use crate::note::Decoded;
 
 /// Claude Code skips a larger file, and follows imports no deeper.
 const LARGEST: u64 = 4 << 20;
 const IMPORT_DEPTH: usize = 4;
 const RULES_DEPTH: usize = 8;
+const LONGEST_NAME: usize = 200;
 
 /// Where to look.
 #[derive(Debug, Clone, Default)]
@@ -19,6 +21,8 @@ pub struct Places {
     pub home: Option<PathBuf>,
     pub claude: Option<PathBuf>,
     pub working: Option<PathBuf>,
+    /// A main work tree. If set, other projects' auto-memory is not read.
+    pub project: Option<PathBuf>,
 }
 
 impl Places {
@@ -26,7 +30,7 @@ impl Places {
         let home = etcetera::home_dir().ok();
         let named = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
         let claude = named.map(PathBuf::from).or_else(|| Some(home.as_ref()?.join(".claude")));
-        Self { home, claude, working: std::env::current_dir().ok() }
+        Self { home, claude, working: std::env::current_dir().ok(), project: None }
     }
 
     /// Rules come in the order in which they are loaded. What cannot be read is not there.
@@ -57,16 +61,39 @@ impl Places {
 
     fn memory_folders(&self) -> Vec<PathBuf> {
         let Some(claude) = &self.claude else { return Vec::new() };
+        if let Some(project) = &self.project {
+            return Vec::from_iter(self.shared_memory().or_else(|| self.memory_of(project)));
+        }
         let projects = fs::read_dir(claude.join("projects")).into_iter().flatten().flatten();
         let mut folders: Vec<PathBuf> =
             projects.map(|project| project.path().join("memory")).collect();
         folders.sort();
-        let settings = fs::read(claude.join("settings.json")).unwrap_or_default();
-        let settings: serde_json::Value = serde_json::from_slice(&settings).unwrap_or_default();
-        folders.extend(
-            settings["autoMemoryDirectory"].as_str().map(|path| self.resolved(claude, path)),
-        );
+        folders.extend(self.shared_memory());
         folders
+    }
+
+    /// The one folder of auto-memory for all projects, if the user's settings name one.
+    pub fn shared_memory(&self) -> Option<PathBuf> {
+        let claude = self.claude.as_ref()?;
+        let settings = Decoded::new(&fs::read(claude.join("settings.json")).ok()?).text;
+        let settings: serde_json::Value = serde_json::from_str(&settings).ok()?;
+        Some(self.resolved(claude, settings["autoMemoryDirectory"].as_str()?))
+    }
+
+    /// `None` for a path so long that its name ends in a hash, until Claude Code has made it.
+    pub fn memory_of(&self, project: &Path) -> Option<PathBuf> {
+        let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+        let path = project.to_string_lossy();
+        let name: String =
+            path.encode_utf16().map(|it| letter(it).map_or('-', char::from)).collect();
+        let projects = self.claude.as_ref()?.join("projects");
+        if name.len() <= LONGEST_NAME {
+            return Some(projects.join(name).join("memory"));
+        }
+        let is_its = |made: &fs::DirEntry| {
+            made.file_name().to_string_lossy().starts_with(&name[..LONGEST_NAME])
+        };
+        Some(fs::read_dir(projects).ok()?.flatten().find(is_its)?.path().join("memory"))
     }
 
     pub fn resolved(&self, from: &Path, path: &str) -> PathBuf {

@@ -24,15 +24,18 @@ mod note;
 mod diff;
 mod memory;
 mod rank;
+mod recall;
 mod reconcile;
 mod relink;
 mod views;
 
 mod catalog;
+mod conversation;
 mod durable;
 mod fulltext;
 mod git;
 mod layers;
+mod outside;
 mod replaced;
 mod state;
 mod usage;
@@ -42,6 +45,8 @@ mod combine;
 
 mod engine;
 
+mod hook;
+mod mcp;
 mod setup;
 mod watch;
 mod wire;

@@ -13,7 +13,7 @@ use crate::model::ContentHash;
 
 /// Raise this with any change to the catalog's schema, the parser or the tokenizer. Each version
 /// has a folder of its own, so an old and a new binary never read or rebuild each other's index.
-const INDEX_VERSION: u32 = 1;
+const INDEX_VERSION: u32 = 2;
 
 /// The user's settings, and the parent of each vault's state.
 #[derive(Debug, Clone)]
@@ -108,6 +108,11 @@ impl StateFolder {
         self.0.join("usage.sqlite")
     }
 
+    /// What each conversation has been given.
+    pub fn conversations(&self) -> PathBuf {
+        self.0.join("conversations")
+    }
+
     pub fn git_record(&self) -> PathBuf {
         self.0.join("git.json")
     }
@@ -170,6 +175,10 @@ impl IndexFolder {
         self.0.join("fulltext")
     }
 
+    pub fn skills(&self) -> PathBuf {
+        self.0.join("skills")
+    }
+
     pub fn create(&self) -> io::Result<()> {
         create_private_folder(&self.0)
     }
@@ -200,7 +209,7 @@ pub fn write_durably(file: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn create_private_folder(folder: &Path) -> io::Result<()> {
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -4,21 +4,26 @@
 
 mod support;
 
+mod agents;
 mod audit;
 mod blocks;
 mod commands;
 mod commits;
 mod concurrency;
 mod devices;
+mod export;
 mod gate;
 mod generated;
 #[cfg(unix)]
 mod git_faults;
 mod history;
+mod hooks;
 mod identity;
 mod lifecycle;
 mod logs;
+mod mcp;
 mod moving;
+mod privacy;
 mod promises;
 mod random_devices;
 mod random_edits;
@@ -29,6 +34,7 @@ mod saving;
 mod search;
 #[cfg(unix)]
 mod service;
+mod setup;
 #[cfg(unix)]
 mod watch_control;
 #[cfg(unix)]

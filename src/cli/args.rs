@@ -7,7 +7,7 @@ use jiff::civil::Date;
 
 use crate::engine::Selection;
 use crate::model::Filter;
-use crate::note::parse_date;
+use crate::note::parse_day;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +26,15 @@ pub struct Cli {
     /// Print one JSON object
     #[arg(long, global = true, help_heading = "Global options")]
     pub json: bool,
+    /// The agent that is asking: it gets its own blocks, no other's, and no private note
+    #[arg(
+        long,
+        global = true,
+        env = "LOREKEEP_AGENT",
+        value_name = "NAME",
+        help_heading = "Global options"
+    )]
+    pub agent: Option<String>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -74,6 +83,21 @@ pub enum Command {
     History(super::history::HistoryArgs),
     /// Bring back a note's previous version, or a named one
     Restore(super::history::RestoreArgs),
+    /// Connect a coding agent to the vault: claude-code, codex, cursor or any other
+    Setup(super::setup::Args),
+    /// Print the notes that a prompt would be given
+    Recall(super::recall::RecallArgs),
+    /// Print what a conversation would start with
+    Context(super::recall::Asking),
+    /// Copy directives, feedback and profile into the files that Claude Code always loads
+    Export(super::export::Args),
+    /// Give an agent an identity, and read or change its blocks
+    #[command(subcommand)]
+    Agent(super::agent::Command),
+    /// Serve the vault over MCP, on standard input and output
+    Mcp(super::serve::McpArgs),
+    /// Answer one Claude Code hook event from standard input; always exits 0
+    Hook(super::serve::HookArgs),
     /// Run the watcher in the background, from login on
     Service(super::service::Args),
     /// Compare the index with a fresh build; exit 3 if they differ
@@ -84,6 +108,9 @@ pub enum Command {
     Clean(Clean),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Run by a hook, to bring the index up to date
+    #[command(hide = true)]
+    CatchUp,
     /// Run by git, to merge one note
     #[command(hide = true)]
     MergeDriver(super::git::DriverArgs),
@@ -256,22 +283,7 @@ impl Filters {
 }
 
 fn day(text: &str) -> Result<Date, String> {
-    let count = |unit| {
-        text.strip_suffix(unit).and_then(|number: &str| number.parse::<u16>().ok()).map(i64::from)
-    };
-    let days_ago = match text.to_ascii_lowercase().as_str() {
-        "today" => Some(0),
-        "yesterday" => Some(1),
-        _ => count('d').or(count('w').map(|weeks| weeks * 7)),
-    };
-    match days_ago {
-        Some(days) => Ok(crate::inject::now()
-            .date()
-            .saturating_sub(jiff::SignedDuration::from_hours(days * 24))),
-        None => parse_date(text)
-            .map(|time| time.date())
-            .map_err(|error| format!("{error}; write it as YYYY-MM-DD")),
-    }
+    parse_day(text, crate::inject::now().date())
 }
 
 /// Lets `search rust -async` exclude a word, where clap would see an unknown short flag.
@@ -282,7 +294,7 @@ pub fn shield_exclusions(
     let mut arguments: Vec<_> = arguments.into_iter().collect();
     let mut command = 1;
     while arguments.get(command).is_some_and(|word| word.as_encoded_bytes().starts_with(b"--")) {
-        command += if arguments[command] == "--vault" { 2 } else { 1 };
+        command += if takes_value(&arguments[command]) { 2 } else { 1 };
     }
     if arguments.get(command).is_some_and(|word| word == "search") {
         for word in &mut arguments[command..] {
@@ -295,6 +307,21 @@ pub fn shield_exclusions(
         }
     }
     arguments
+}
+
+fn takes_value(flag: &std::ffi::OsStr) -> bool {
+    flag == "--vault" || flag == "--agent"
+}
+
+/// Whether a command line that cannot be parsed was meant to run `hook`.
+pub fn means_hook(arguments: &[std::ffi::OsString]) -> bool {
+    let grammar = <Cli as clap::CommandFactory>::command();
+    let words = arguments.windows(2).filter(|pair| !takes_value(&pair[0])).map(|pair| &pair[1]);
+    match words.into_iter().find(|word| grammar.find_subcommand(word).is_some()) {
+        Some(command) => command == "hook",
+        // An empty variable leaves `--vault hook`.
+        None => arguments.iter().any(|word| word == "hook"),
+    }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::output::finding_lines;
 use super::upkeep::effect;
 use super::{Outcome, Result, Session, git};
 use crate::engine::{Curated, Effect, Engine};
-use crate::memory::audit::CODES;
+use crate::memory::audit::{CODES, code_named};
 use crate::model::{FindingCode, counted};
 use crate::wire;
 
@@ -19,7 +19,7 @@ const SHOWN: usize = 3;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Run only this check, and list all that it finds; repeat it for several
-    #[arg(long, value_name = "CODE", value_parser = code, value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_parser = code_named, value_delimiter = ',')]
     check: Vec<FindingCode>,
     /// Mend tags, and scope where only one reading is possible
     #[arg(long)]
@@ -27,14 +27,6 @@ pub struct Args {
     /// With --fix, only show the changes
     #[arg(long, requires = "fix")]
     dry_run: bool,
-}
-
-fn code(name: &str) -> std::result::Result<FindingCode, String> {
-    let names = || CODES.map(|code| code.to_string()).join(", ");
-    CODES
-        .into_iter()
-        .find(|code| code.to_string() == name)
-        .ok_or_else(|| format!("use one of {}", names()))
 }
 
 pub fn run(session: &mut Session, args: &Args) -> Result {

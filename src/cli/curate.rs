@@ -12,7 +12,7 @@ use super::{Failure, Outcome, Result, Session, git};
 use crate::diff::Diff;
 use crate::engine::{Chosen, Curated, Effect};
 use crate::inject;
-use crate::memory::draft::{date, text};
+use crate::memory::lifecycle::Verdict;
 use crate::memory::scope::valid_tag;
 use crate::model::{NotePath, counted};
 use crate::note::{Property, PropertyChange};
@@ -64,35 +64,9 @@ pub struct MergeArgs {
     dry_run: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Promote,
-    Archive,
-    Keep,
-}
-
-impl Verdict {
-    pub fn change(self) -> PropertyChange {
-        match self {
-            Self::Promote => text("status", "permanent"),
-            Self::Archive => text("status", "archived"),
-            Self::Keep => date("reviewed", inject::now().date()),
-        }
-    }
-
-    /// The command, and what it did.
-    pub fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Promote => ("promote", "Promoted"),
-            Self::Archive => ("archive", "Archived"),
-            Self::Keep => ("keep", "Kept"),
-        }
-    }
-}
-
 pub fn judge(session: &mut Session, args: Notes, verdict: Verdict) -> Result {
     let chosen = Chosen { names: args.notes, filter: None };
-    apply(session, &chosen, &[verdict.change()], verdict.words(), args.dry_run)
+    apply(session, &chosen, &[verdict.change(inject::now().date())], verdict.words(), args.dry_run)
 }
 
 pub fn set(session: &mut Session, args: SetArgs) -> Result {
@@ -221,10 +195,9 @@ pub fn forget(session: &mut Session, args: Notes) -> Result {
     git::commit_edit(session, &engine, args.dry_run);
     let output = &mut session.output;
     if output.json {
-        let notes = forgotten
-            .iter()
-            .map(|it| json!({"path": it.path, "trash": it.trash, "backlinks": it.backlinks}));
-        output.object(&json!({"forgotten": notes.collect::<Vec<_>>(), "dry_run": args.dry_run}))?;
+        output.object(
+            &json!({"forgotten": wire::memory::forgotten(&forgotten), "dry_run": args.dry_run}),
+        )?;
         return Ok(Outcome::Done);
     }
     for note in &forgotten {

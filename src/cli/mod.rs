@@ -1,16 +1,21 @@
 //! Arguments, printing and exit codes. The only layer that prints.
 
+mod agent;
 mod args;
 mod audit;
 mod curate;
+mod export;
 mod git;
 mod history;
 mod moving;
 mod notes;
 mod output;
+mod recall;
 mod review;
 mod save;
+mod serve;
 mod service;
+mod setup;
 mod upkeep;
 mod watch;
 
@@ -21,9 +26,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use self::curate::Verdict;
 use self::output::Output;
 use crate::engine::{self, Engine};
+use crate::memory::audience::Audience;
+use crate::memory::lifecycle::Verdict;
 use crate::state::Home;
 
 /// How a command ended that did its work.
@@ -50,8 +56,18 @@ type Result<T = Outcome> = std::result::Result<T, Failure>;
 
 /// Runs the `lorekeep` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse_from(args::shield_exclusions(std::env::args_os()));
-    let mut session = Session { vault: cli.vault, output: Output::new(cli.json) };
+    let arguments = args::shield_exclusions(std::env::args_os());
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        // Claude Code takes exit code 2 from a hook as an order to erase the user's prompt.
+        Err(error) if args::means_hook(&arguments) || serve::is_bare_hook(&arguments) => {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    let agent = cli.agent.filter(|name| !name.trim().is_empty());
+    let mut session = Session { vault: cli.vault, agent, output: Output::new(cli.json) };
     let result = dispatch(&mut session, cli.command);
     let (failure, hint, code) =
         match result.and_then(|outcome| Ok(session.output.flush().map(|()| outcome)?)) {
@@ -100,6 +116,14 @@ fn dispatch(session: &mut Session, command: Command) -> Result {
         Command::Mv(args) => moving::run(session, &args),
         Command::History(args) => history::history(session, &args),
         Command::Restore(args) => history::restore(session, &args),
+        Command::Setup(args) => setup::run(session, &args),
+        Command::Recall(args) => recall::recall(session, &args),
+        Command::Context(args) => recall::context(session, &args),
+        Command::Export(args) => export::run(session, args),
+        Command::Agent(command) => agent::run(session, command),
+        Command::Mcp(args) => serve::mcp(session, args),
+        Command::Hook(args) => Ok(serve::hook(session, &args)),
+        Command::CatchUp => serve::catch_up(session),
         Command::Service(args) => service::run(session, &args),
         Command::MergeDriver(args) => git::drive_merge(&args),
         Command::Completions { shell } => {
@@ -115,6 +139,7 @@ fn dispatch(session: &mut Session, command: Command) -> Result {
 /// What every command is given.
 struct Session {
     vault: Option<PathBuf>,
+    agent: Option<String>,
     output: Output,
 }
 
@@ -134,8 +159,29 @@ impl Session {
         }
     }
 
+    /// Narrowed to what an agent may see, if one is asking.
     fn engine(&self) -> Result<Engine> {
-        self.engine_at(None)
+        let engine = self.engine_at(None)?;
+        let agent = self.agent.as_ref().map(|name| crate::model::fold(name.trim()));
+        Ok(if agent.is_some() {
+            engine.serving(Audience { agent, ..Audience::default() })
+        } else {
+            engine
+        })
+    }
+
+    /// Never searches upward: a cloned repository must not become the user's memory.
+    fn pinned_engine(&self) -> Result<Engine> {
+        let home = engine::find_home()?;
+        let unnamed = |error| match error {
+            engine::Error::NoVault => engine::Error::invalid(
+                "no vault was named",
+                "Name one with --vault, LOREKEEP_VAULT or `defaultVault` in your settings.",
+            ),
+            error => error,
+        };
+        let root = self.named_vault(None).map_or_else(|| engine::find_vault(None, &home), Ok);
+        Ok(Engine::open(&root.map_err(unnamed)?, home)?)
     }
 
     fn engine_at(&self, argument: Option<&Path>) -> Result<Engine> {

@@ -5,11 +5,10 @@ use std::io::{self, IsTerminal, Write};
 use console::{Key, Term};
 use serde_json::json;
 
-use super::curate::Verdict;
 use super::output::{FAINT, NOTICE, PLACE, STRONG};
 use super::{Failure, Outcome, Result, Session, git};
 use crate::engine::{Chosen, Effect, Engine};
-use crate::memory::lifecycle::Advice;
+use crate::memory::lifecycle::{Advice, Verdict};
 use crate::model::{NoteMeta, counted, shorten};
 use crate::wire;
 
@@ -40,12 +39,7 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
     queue.truncate(args.limit.unwrap_or(usize::MAX));
     let output = &mut session.output;
     if output.json {
-        let entry = |(note, advice): (NoteMeta, Advice)| {
-            wire::summary_with(
-                note,
-                json!({"action": advice.action, "reason": advice.reason, "uses": advice.uses}),
-            )
-        };
+        let entry = wire::memory::recommendation;
         output.object(
             &json!({"recommendations": queue.into_iter().map(entry).collect::<Vec<_>>()}),
         )?;
@@ -119,8 +113,11 @@ fn walk(session: &mut Session, engine: &Engine, queue: &[(NoteMeta, Advice)]) ->
             continue;
         };
         // A promoted note has been looked at too, and must not come straight back.
-        let mut changes = vec![verdict.change()];
-        changes.extend((verdict == Verdict::Promote).then(|| Verdict::Keep.change()));
+        let mut changes = vec![verdict.change(crate::inject::now().date())];
+        changes.extend(
+            (verdict == Verdict::Promote)
+                .then(|| Verdict::Keep.change(crate::inject::now().date())),
+        );
         let done = engine.set_properties(
             &chosen,
             &|_| changes.clone(),

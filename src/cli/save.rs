@@ -244,7 +244,7 @@ pub fn route(session: &mut Session, args: RouteArgs) -> Result {
     Ok(Outcome::Done)
 }
 
-fn text_or_input(text: Option<String>) -> Result<String> {
+pub fn text_or_input(text: Option<String>) -> Result<String> {
     text.filter(|text| text != "-").map_or_else(|| read_input(None), Ok)
 }
 

@@ -188,7 +188,7 @@ fn largest(counts: &BTreeMap<String, usize>) -> String {
 }
 
 pub fn verify(session: &mut Session) -> Result {
-    let (notes, differences) = session.engine()?.verify()?;
+    let (notes, differences) = session.engine_at(None)?.verify()?;
     let output = &mut session.output;
     if output.json {
         let differences: Vec<_> = differences
@@ -215,7 +215,7 @@ pub fn verify(session: &mut Session) -> Result {
 }
 
 pub fn rebuild(session: &mut Session) -> Result {
-    let (notes, problems) = session.engine()?.rebuild()?;
+    let (notes, problems) = session.engine_at(None)?.rebuild()?;
     let output = &mut session.output;
     if output.json {
         output.object(&json!({"notes": notes, "problems": wire::problems(&problems)}))?;
@@ -227,7 +227,7 @@ pub fn rebuild(session: &mut Session) -> Result {
 }
 
 pub fn clean(session: &mut Session, args: &args::Clean) -> Result {
-    let engine = session.engine()?;
+    let engine = session.engine_at(None)?;
     let cleaned =
         engine.clean(if args.logs { Logs::Remove } else { Logs::Keep }, effect(args.dry_run))?;
     let output = &mut session.output;

@@ -2,6 +2,7 @@
 //!
 //! A vault may come from a stranger, so nothing in [`Config`] names a program or a path outside it.
 
+mod agents;
 mod generate;
 mod git;
 mod memory;
@@ -21,6 +22,7 @@ pub use projects::Registry;
 pub use roles::{Patterns, Roles};
 pub use yaml::{ConfigError, parse};
 
+use self::agents::{AgentsConfig, RecallConfig};
 use self::memory::{GateConfig, Kinds, LifecycleConfig, SaveConfig};
 use crate::model::NotePath;
 
@@ -49,6 +51,12 @@ pub struct Config {
     pub kinds: Kinds,
     #[serde(deserialize_with = "section")]
     pub projects: Registry,
+    /// Never given to an agent.
+    pub private: Patterns,
+    #[serde(deserialize_with = "section")]
+    pub recall: RecallConfig,
+    #[serde(deserialize_with = "section")]
+    pub agents: AgentsConfig,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -74,11 +82,14 @@ pub struct UserSettings {
     pub default_vault: Option<PathBuf>,
     /// Off on all devices but one, where the sync service does not carry the vault's config.
     pub generate: bool,
+    /// Folders that hold `SKILL.md` files, of which recall may suggest one.
+    #[serde(deserialize_with = "section")]
+    pub skills: Vec<PathBuf>,
 }
 
 impl Default for UserSettings {
     fn default() -> Self {
-        Self { default_vault: None, generate: true }
+        Self { default_vault: None, generate: true, skills: Vec::new() }
     }
 }
 

@@ -66,6 +66,21 @@ impl Registry {
         scope.named_projects = projects;
     }
 
+    /// The project of a checkout. `remotes` has the main one first; `folder` is the name of the
+    /// main work tree. What the registry knows wins, and then the main remote's name.
+    pub fn of_checkout(&self, remotes: &[String], folder: &str) -> String {
+        let addresses: Vec<String> = remotes.iter().map(|url| address(url)).collect();
+        let listing = |wanted: &String| {
+            let lists = |it: &Project| it.remotes.iter().any(|url| address(url) == *wanted);
+            self.projects.iter().find(|(_, project)| lists(project)).map(|(name, _)| name.clone())
+        };
+        addresses.iter().find_map(listing).unwrap_or_else(|| {
+            let remote = addresses.first().and_then(|address| address.rsplit('/').next());
+            let known = remote.into_iter().chain([folder]).find(|name| self.knows(name));
+            self.canonical(known.or(remote).unwrap_or(folder))
+        })
+    }
+
     pub fn knows(&self, name: &str) -> bool {
         self.names.contains_key(&fold(name))
     }
@@ -93,5 +108,40 @@ impl Registry {
             None => "`projects` in the config lists them.".into(),
         };
         Some((format!("`{name}` {fault}"), hint))
+    }
+}
+
+/// `host/owner/name`, whether the remote is spelled for SSH or for HTTPS.
+fn address(url: &str) -> String {
+    let url = fold(url.trim()).replace('\\', "/");
+    let rest = url.split_once("://").map_or(&url[..], |(_, rest)| rest);
+    let rest = rest.split_once('@').map_or(rest, |(_, rest)| rest);
+    let mut parts: Vec<&str> = rest.split([':', '/']).filter(|part| !part.is_empty()).collect();
+    if url.contains("://") && parts.get(1).is_some_and(|port| rest.contains(&format!(":{port}/"))) {
+        parts.remove(1);
+    }
+    parts.join("/").trim_end_matches(".git").trim_end_matches('/').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checkout_belongs_to_the_project_of_its_remote_or_folder() {
+        let listed = b"harbor: {remotes: ['https://example.org/team/port.git'], aliases: [quay]}";
+        let registry: Registry = crate::config::parse(listed).unwrap();
+        for (remotes, folder, project) in [
+            (&["git@example.org:Team/port"][..], "x", "harbor"),
+            (&["ssh://git@example.org:2222/team/port.git/"], "x", "harbor"),
+            (&["https://example.org/me/fork", "example.org/team/port"], "x", "harbor"),
+            (&["https://example.org/other/Kiln.git"], "x", "kiln"),
+            (&["https://example.org/other/kiln"], "Quay", "harbor"),
+            (&["/srv/kiln/.git"], "x", "kiln"),
+            (&[], "Kiln", "kiln"),
+        ] {
+            let remotes: Vec<String> = remotes.iter().map(ToString::to_string).collect();
+            assert_eq!(registry.of_checkout(&remotes, folder), project, "{remotes:?}");
+        }
     }
 }

@@ -22,9 +22,18 @@ enum OneOrMany {
 /// A folder may be named for its year.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Pattern {
+pub(super) enum Pattern {
     Text(String),
     Number(u64),
+}
+
+impl Pattern {
+    pub(super) fn folded(self) -> String {
+        match self {
+            Self::Text(text) => fold(text.trim()).replace('\\', "/"),
+            Self::Number(number) => number.to_string(),
+        }
+    }
 }
 
 impl TryFrom<Option<OneOrMany>> for Patterns {
@@ -39,10 +48,7 @@ impl TryFrom<Option<OneOrMany>> for Patterns {
         let mut texts = Vec::new();
         let mut globs = GlobSetBuilder::new();
         for pattern in patterns {
-            let text = match pattern {
-                Pattern::Text(text) => fold(text.trim()).replace('\\', "/"),
-                Pattern::Number(number) => number.to_string(),
-            };
+            let text = pattern.folded();
             let text = text.trim_start_matches("./").trim_matches('/');
             // As in .gitignore, `*.pdf` means any folder.
             let anywhere = if text.starts_with('*') && !text.contains('/') { "**/" } else { "" };
@@ -67,6 +73,10 @@ impl PartialEq for Patterns {
 }
 
 impl Patterns {
+    pub fn hold(&self, path: &NotePath) -> bool {
+        !self.texts.is_empty() && self.matches(&fold(path.as_str()))
+    }
+
     fn matches(&self, folded_path: &str) -> bool {
         // A name such as `[old] drafts` is taken literally too.
         self.texts.iter().any(|text| is_in_folder(folded_path, text))
@@ -74,7 +84,7 @@ impl Patterns {
     }
 }
 
-fn is_in_folder(path: &str, folder: &str) -> bool {
+pub(super) fn is_in_folder(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 

@@ -8,7 +8,6 @@ use super::curate::{Chosen, Curated};
 use super::list::day_of;
 use super::{Effect, Engine, Reader, Result};
 use crate::inject;
-use crate::layers::Places;
 use crate::links::Resolver;
 use crate::memory::audit::{Evidence, Foreign, Subject, mends};
 use crate::model::{Finding, FindingCode as Code, ProblemCode, Role};
@@ -17,7 +16,7 @@ use crate::note::Note;
 impl Engine {
     /// The agent's own memory files. One that lies in the vault is a note like any other.
     pub(super) fn foreign_files(&self) -> Vec<Foreign> {
-        let mut files = Places::of_this_process().read();
+        let mut files = self.places.read();
         let is_note = |path: String| crate::model::NotePath::parse(path).is_ok();
         files.retain(|file| !self.vault.relative(&file.path).is_some_and(is_note));
         files.iter().map(Foreign::new).collect()
@@ -44,7 +43,7 @@ impl Engine {
 impl Reader<'_> {
     /// The worst sort first. It changes nothing.
     pub fn audit(&self, codes: &[Code]) -> Result<Vec<Finding>> {
-        let (places, root) = (Places::of_this_process(), self.engine.vault.root());
+        let (places, root) = (&self.engine.places, self.engine.vault.root());
         let from_home = places.home.as_ref().and_then(|home| root.strip_prefix(home).ok());
         let from_home = from_home.map(|path| format!("~/{}/", path.display()));
         let exists_beside = |file: &Foreign, path: &str| {
@@ -83,8 +82,11 @@ impl Reader<'_> {
     /// A note that cannot be read now is left to `status`.
     fn subjects(&self) -> Result<Vec<Subject>> {
         let (engine, usage) = (self.engine, self.engine.usage()?);
-        let mut rows = self.catalog.notes()?;
-        rows.retain(|row| row.role == Role::Note && row.meta.authored);
+        let mut rows = self.given_notes()?;
+        // Agents of one role have like blocks by design.
+        let is_block =
+            |path: &crate::model::NotePath| engine.settings.config.agents.owner(path).is_some();
+        rows.retain(|row| row.role == Role::Note && row.meta.authored && !is_block(&row.meta.path));
         let subjects = rows.par_iter().filter_map(|row| {
             let (_, note) = engine.read_note(&row.meta.path).ok()?;
             Some(Subject {

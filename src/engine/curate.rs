@@ -110,7 +110,7 @@ impl Engine {
             let mut forgotten = Vec::new();
             for path in &paths {
                 let mut backlinks = reader.backlinks(path)?;
-                backlinks.retain(|other| !paths.contains(other));
+                backlinks.retain(|other| !paths.contains(other) && reader.gives_file(other));
                 let trash = match effect {
                     Effect::Apply => writer.move_to_trash(path, "forget")?,
                     Effect::DryRun => self.vault.place_in_trash(path),
@@ -157,7 +157,8 @@ impl Reader<'_> {
     fn new_clash(&self, note: &NoteMeta, rekeyed: &[NoteMeta]) -> Result<Option<Finding>> {
         let Some(key) = &note.topic_key else { return Ok(None) };
         let rows = self.catalog.notes_with_key(key)?;
-        let mut others = rows.iter().map(|row| &row.meta).chain(rekeyed);
+        let mut others =
+            rows.iter().filter(|row| self.gives(row)).map(|row| &row.meta).chain(rekeyed);
         let rival = others
             .find(|it| it.path != note.path && !it.is_archived() && it.topic() == note.topic());
         Ok(rival.map(|rival| {
@@ -174,6 +175,15 @@ impl Reader<'_> {
             .iter()
             .map(|name| self.locate_note(name))
             .collect::<Result<BTreeSet<_>>>()?;
+        let is_block = |path: &&NotePath| self.engine.settings.config.agents.owner(path).is_some();
+        if let Some(block) = named.iter().find(is_block).filter(|_| self.engine.audience.is_some())
+        {
+            // Otherwise an agent could lift a limit, or be rid of a read-only block.
+            return Err(Error::refused(
+                format!("{block} is one of your blocks"),
+                "Append to it, or rewrite it.",
+            ));
+        }
         let Some(selection) = &chosen.filter else { return Ok(named) };
         let mut notes = self.list(selection, Linked::Either)?;
         // A search for a project or a client also takes what applies everywhere. A change must not.

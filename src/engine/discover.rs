@@ -11,11 +11,15 @@ pub fn find_vault(start: Option<&Path>, home: &Home) -> Result<PathBuf> {
     if let Some(folder) = start.and_then(|start| enclosing_vault(start, home)) {
         return Ok(folder);
     }
-    let default = user_settings(home)?.default_vault.ok_or(Error::NoVault)?;
-    Ok(match (default.strip_prefix("~"), std::env::home_dir()) {
+    Ok(with_home(&user_settings(home)?.default_vault.ok_or(Error::NoVault)?))
+}
+
+/// A path of the user's settings, which may start with `~`.
+pub(super) fn with_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(user_home)) => user_home.join(rest),
-        _ => default,
-    })
+        _ => path.to_owned(),
+    }
 }
 
 pub fn enclosing_vault(start: &Path, home: &Home) -> Option<PathBuf> {

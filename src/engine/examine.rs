@@ -138,7 +138,7 @@ fn by_name(task: &Task, fingerprint: Fingerprint) -> Content {
         content.record.problems.extend(crate::note::conflict_copy(&task.path));
     }
     if task.role.is_note() {
-        let meta = NoteMeta::named(task.path.clone());
+        let meta = NoteMeta { private: true, ..NoteMeta::named(task.path.clone()) };
         content.document = Some(Prepared::new(document(task.id, &meta)));
         let version = version(&meta, None, false);
         content.record.note =

@@ -12,7 +12,7 @@ use crate::model::ContentHash;
 use crate::state::Home;
 use crate::vault::{Expected, VaultFolder, WriteError};
 
-static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/vault-template");
+pub(super) static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/vault-template");
 
 #[derive(Debug)]
 pub struct Initialised {

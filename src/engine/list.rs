@@ -68,7 +68,7 @@ impl Reader<'_> {
     pub fn list(&self, selection: &Selection, linked: Linked) -> Result<Vec<NoteMeta>> {
         let selection = selection.registered(&self.engine.settings.config.projects);
         let mut rows = self.catalog.notes()?;
-        rows.retain(|row| selection.takes(row));
+        rows.retain(|row| self.takes(&selection, row));
         if linked == Linked::Orphan {
             let targets = self.linked_files(|_| true)?;
             rows.retain(|row| row.role != Role::Template && !targets.contains(&row.meta.path));

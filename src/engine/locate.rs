@@ -47,7 +47,7 @@ impl Reader<'_> {
     /// Also finds attachments, canvases and excluded notes.
     pub(super) fn locate_file(&self, name: &str) -> Result<NotePath> {
         let spelled = self.spelled_from_root(name);
-        let resolver = Resolver::new(self.catalog.paths_named(&target_key(&spelled))?);
+        let resolver = self.given_files_named(&spelled)?;
         match resolver.candidates(&spelled)[..] {
             [only] => Ok(only.clone()),
             [] => self.locate_note(name),
@@ -77,14 +77,14 @@ impl Reader<'_> {
             .into_iter()
             .filter_map(|path| NotePath::parse(path).ok())
         {
-            if let Some(row) = self.catalog.note(&path)? {
+            if let Some(row) = self.given_note(&path)? {
                 return Ok(Some(row));
             }
         }
-        let resolver = Resolver::new(self.catalog.paths_named(&target_key(spelled.trim()))?);
+        let resolver = self.given_files_named(spelled.trim())?;
         let mut named = Vec::new();
         for path in resolver.candidates(spelled.trim()) {
-            named.extend(self.catalog.note(path)?);
+            named.extend(self.given_note(path)?);
         }
         if !named.is_empty() {
             return only(name, named);
@@ -95,6 +95,7 @@ impl Reader<'_> {
             .map(|key| self.catalog.notes_with_key(&key))
             .transpose()?
             .unwrap_or_default();
+        claims.retain(|row| self.gives(row));
         claims.sort_by(|left, right| left.meta.claim_rank().cmp(&right.meta.claim_rank()));
         for row in claims {
             owners.entry(row.meta.topic()).or_insert(row);
@@ -102,10 +103,16 @@ impl Reader<'_> {
         only(name, owners.into_values().collect())
     }
 
+    fn given_files_named(&self, name: &str) -> Result<Resolver> {
+        let mut files = self.catalog.paths_named(&target_key(name))?;
+        files.retain(|file| self.gives_file(file));
+        Ok(Resolver::new(files))
+    }
+
     /// Titles and aliases resolve no link, but they are what search shows people.
     fn find_by_title(&self, name: &str) -> Result<Option<NoteRow>> {
         let wanted = fold(name.trim());
-        let mut rows = self.catalog.notes()?;
+        let mut rows = self.given_notes()?;
         rows.retain(|row| {
             row.meta.aliases.iter().chain([&row.meta.title]).any(|title| fold(title) == wanted)
         });
@@ -121,7 +128,7 @@ impl Reader<'_> {
             strsim::normalized_damerau_levenshtein(&wanted, &other).max(part)
         };
         let mut near: Vec<(f64, NotePath)> = Vec::new();
-        for note in self.catalog.notes()?.into_iter().map(|row| row.meta) {
+        for note in self.given_notes()?.into_iter().map(|row| row.meta) {
             let whole = wanted.contains('/').then(|| note.path.without_md());
             let names =
                 [Some(note.path.stem()), whole, note.topic_key.as_ref().map(TopicKey::as_str)];

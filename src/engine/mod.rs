@@ -1,15 +1,19 @@
 //! Locking and commit order. Each operation has a file of its own, and works through a [`Reader`]
 //! (a fresh snapshot) or a [`Writer`] (the vault's write lock). Nothing here prints.
 
+mod agents;
+mod audience;
 mod audit;
 mod changes;
 mod clean;
+mod context;
 mod curate;
 mod discover;
 mod driver;
 mod edit;
 mod error;
 mod examine;
+mod export;
 mod history;
 mod init;
 mod list;
@@ -21,12 +25,14 @@ mod problems;
 mod publish;
 mod reader;
 mod rebuild;
+mod recall;
 mod refresh;
 mod review;
 mod save;
 mod search;
 mod settings;
 mod show;
+mod skills;
 mod status;
 mod sync;
 mod verify;
@@ -35,16 +41,22 @@ mod writer;
 
 use std::path::Path;
 
+pub use agents::AgentBlock;
+pub use audience::{Asker, find_checkout};
 pub use clean::Logs;
-pub use curate::{Chosen, Curated};
+pub use context::CLAUDE_CODE;
+pub use curate::{Chosen, Curated, Forgotten};
 pub use discover::{enclosing_vault, find_vault};
 pub use driver::drive_merge;
 pub use error::{Error, Result};
+pub use export::{ExportJob, Exported};
 pub use history::{History, Source, Version};
 pub use init::{GitSetUp, Initialised, init};
 pub use list::{Linked, Selection};
 pub use publish::{Manner, Published};
+pub use reader::Haste;
 pub use reader::Reader;
+pub use recall::{Diligence, Recalled};
 pub use refresh::{Loss, Refresh};
 pub use save::{SaveOutcome, Saved};
 pub use search::{Found, Hit};
@@ -57,6 +69,8 @@ pub use versions::{
 };
 pub use writer::Writer;
 
+use crate::layers::Places;
+use crate::memory::audience::Audience;
 use crate::model::NotePath;
 use crate::state::{Home, Lock, StateFolder};
 use crate::vault::VaultFolder;
@@ -66,6 +80,9 @@ pub struct Engine {
     pub vault: VaultFolder,
     pub state: StateFolder,
     pub settings: Settings,
+    /// `None` for the vault's owner, who sees everything.
+    pub audience: Option<Audience>,
+    places: Places,
     home: Home,
     observer: Box<dyn Fn(Progress) + Send + Sync>,
 }
@@ -101,7 +118,21 @@ impl Engine {
             return Err(Error::State { path: state.path().to_owned(), cause });
         }
         let settings = Settings::load(&vault, &home)?;
-        Ok(Self { vault, state, settings, home, observer: Box::new(|_| {}) })
+        let places = Places::of_this_process();
+        Ok(Self {
+            vault,
+            state,
+            settings,
+            audience: None,
+            places,
+            home,
+            observer: Box::new(|_| {}),
+        })
+    }
+
+    /// With the settings as they are now.
+    pub fn reopened(&self) -> Result<Self> {
+        Self::open(self.vault.root(), self.home.clone())
     }
 
     pub fn observed_by(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
@@ -114,6 +145,8 @@ impl Engine {
             vault: self.vault.clone(),
             state: self.state.clone(),
             settings: self.settings.clone(),
+            audience: self.audience.clone(),
+            places: self.places.clone(),
             home: self.home.clone(),
             observer: Box::new(|_| {}),
         }

@@ -9,18 +9,32 @@ use crate::model::{NoteMeta, NotePath, Problem, ProblemCode, Topic};
 
 impl Reader<'_> {
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        gather(self.engine, &self.catalog, self.scan_problems.clone())
+        let gives = |path: &NotePath| self.gives_file(path);
+        let mut problems = gather(self.engine, &self.catalog, self.scan_problems.clone(), &gives)?;
+        if self.engine.audience.is_some() {
+            problems.retain(|it| NotePath::parse(&it.path).is_ok_and(|path| gives(&path)));
+        }
+        Ok(problems)
     }
 }
 
 impl Writer<'_> {
     /// `met` is what this pass itself ran into.
     pub fn problems(&self, met: Vec<Problem>) -> Result<Vec<Problem>> {
-        gather(self.engine, &self.catalog, met)
+        gather(self.engine, &self.catalog, met, &|_| true)
     }
 }
 
-fn gather(engine: &Engine, catalog: &Catalog, mut problems: Vec<Problem>) -> Result<Vec<Problem>> {
+fn gather(
+    engine: &Engine,
+    catalog: &Catalog,
+    mut problems: Vec<Problem>,
+    gives: &dyn Fn(&NotePath) -> bool,
+) -> Result<Vec<Problem>> {
+    let given = |mut groups: Vec<Vec<NotePath>>| {
+        groups.iter_mut().for_each(|group| group.retain(gives));
+        groups
+    };
     problems.extend(catalog.problems()?);
     problems.extend(catalog.get(&OBSTACLES)?.unwrap_or_default());
     problems.extend(engine.unfinished_move());
@@ -28,14 +42,14 @@ fn gather(engine: &Engine, catalog: &Catalog, mut problems: Vec<Problem>) -> Res
     problems.extend(engine.settings.obsidian.problems.iter().cloned());
     let hint = "Both are kept. Merge them, archive one, or give one another topic_key.";
     problems.extend(for_the_rest(
-        clashes(catalog)?,
+        given(clashes(catalog)?),
         ProblemCode::TopicClash,
         "has the same topic_key as",
         hint,
     ));
     let hint = "Both are kept. Delete one if the copy was an accident.";
     problems.extend(for_the_rest(
-        copies(catalog)?,
+        given(copies(catalog)?),
         ProblemCode::Duplicate,
         "is identical to",
         hint,

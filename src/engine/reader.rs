@@ -13,6 +13,21 @@ use crate::reconcile::{Survey, survey};
 /// How long a question waits for another writer before it is answered from the last index.
 const READ_PATIENCE: Duration = Duration::from_secs(5);
 
+/// How long a hook waits for another writer, and how many files it indexes itself.
+const HASTY_PATIENCE: Duration = Duration::from_millis(40);
+const HASTY_FILES: usize = 100;
+
+/// How a hasty read ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Haste {
+    /// The last answer is of the vault as it is now.
+    Fresh,
+    /// Another process is writing.
+    Busy,
+    /// The index needs more work than there is time for.
+    Behind,
+}
+
 pub struct Reader<'a> {
     pub(super) engine: &'a Engine,
     pub(super) catalog: Catalog,
@@ -37,6 +52,28 @@ impl Engine {
         }
     }
 
+    /// For a caller with a deadline. `answer` is called at once with the last index, which may
+    /// be stale, and again if a few changes could be taken in.
+    pub fn read_hastily(&self, mut answer: impl FnMut(&Reader) -> Result<()>) -> Result<Haste> {
+        let Some(reader) = self.last_index()? else { return Ok(Haste::Behind) };
+        answer(&reader)?;
+        let (survey, _) = self.survey(&reader.catalog)?;
+        let extent = match survey.to_examine.len() + survey.vanished.len() {
+            0 if !reader.stale => return Ok(Haste::Fresh),
+            1..=HASTY_FILES if !reader.stale => changed(survey),
+            _ => return Ok(Haste::Behind),
+        };
+        match self.catch_up(HASTY_PATIENCE, extent, Vec::new()) {
+            Err(Error::Busy) => Ok(Haste::Busy),
+            reader => answer(&reader?).map(|()| Haste::Fresh),
+        }
+    }
+
+    /// Whether another process holds the write lock now.
+    pub fn is_busy(&self) -> bool {
+        matches!(self.lock(Duration::ZERO), Err(Error::Busy))
+    }
+
     fn fresh_reader(&self) -> Result<Reader<'_>> {
         let Some(mut reader) = self.last_index()? else {
             return self.catch_up(WRITE_PATIENCE, Extent::Whole, Vec::new());
@@ -49,9 +86,7 @@ impl Engine {
             if survey.is_empty() {
                 return Ok(reader);
             }
-            Extent::Paths(
-                survey.to_examine.into_iter().map(|file| file.0).chain(survey.vanished).collect(),
-            )
+            changed(survey)
         };
         match self.catch_up(READ_PATIENCE, extent, reader.scan_problems.clone()) {
             Err(Error::Busy) => Ok(Reader { stale: true, ..reader }),
@@ -100,4 +135,8 @@ impl Engine {
         let stale = !(was_at_commit && is_at_commit()? && self.has_same_registry(&catalog)?);
         Ok(Some(Reader { engine: self, catalog, fulltext, scan_problems: Vec::new(), stale }))
     }
+}
+
+fn changed(survey: Survey) -> Extent {
+    Extent::Paths(survey.to_examine.into_iter().map(|file| file.0).chain(survey.vanished).collect())
 }

@@ -11,10 +11,23 @@ use crate::memory::lifecycle::{Advice, advise};
 use crate::model::{NoteMeta, NotePath, Role, Usage};
 use crate::usage::{Churn, UsageStore};
 
+const PASSING: std::time::Duration = std::time::Duration::from_millis(150);
+
 impl Engine {
     /// An opening or an injection. Appearing among hits is no use.
     pub fn count_uses(&self, paths: &[&NotePath]) {
         self.record_usage(paths, |usage, time| usage.count_uses(paths, time));
+    }
+
+    /// As [`Self::count_uses`], but gives the counts up rather than wait long for the store.
+    pub fn count_uses_in_passing(&self, paths: &[&NotePath]) {
+        let (engine, (done, waiting)) = (self.unobserved(), std::sync::mpsc::channel());
+        let paths: Vec<NotePath> = paths.iter().copied().cloned().collect();
+        let _ = std::thread::Builder::new().spawn(move || {
+            engine.count_uses(&paths.iter().collect::<Vec<_>>());
+            done.send(())
+        });
+        let _ = waiting.recv_timeout(PASSING);
     }
 
     /// A count that cannot be written is no reason to fail the work that it counts.
@@ -63,7 +76,7 @@ impl Reader<'_> {
         };
         let mut queue: Vec<_> = rows
             .iter()
-            .filter(|row| row.role == Role::Note)
+            .filter(|row| row.role == Role::Note && self.gives(row))
             .filter_map(|row| advice(&row.meta))
             .collect();
         queue.sort_by_key(|(_, advice)| {

@@ -69,7 +69,11 @@ impl Reader<'_> {
         });
         Ok(Found {
             hits: hits.collect(),
-            corrections: results.corrections.clone(),
+            // A correction may be a word that only a withheld note has.
+            corrections: match self.engine.audience {
+                None => results.corrections.clone(),
+                Some(_) => Vec::new(),
+            },
             stale: self.stale,
         })
     }
@@ -89,7 +93,8 @@ impl Reader<'_> {
             {
                 break;
             }
-            let Some(row) = self.catalog.note_by_id(found.id)?.filter(|row| selection.takes(row))
+            let Some(row) =
+                self.catalog.note_by_id(found.id)?.filter(|row| self.takes(selection, row))
             else {
                 continue;
             };
@@ -122,7 +127,7 @@ impl Reader<'_> {
             let owner =
                 claims.min_by(|left, right| left.meta.claim_rank().cmp(&right.meta.claim_rank()));
             let is_hit = |owner: &NoteRow| {
-                selection.takes(owner) && matches.iter().any(|found| found.id == owner.id)
+                self.takes(selection, owner) && matches.iter().any(|found| found.id == owner.id)
             };
             // A rival that was asked for by its own name stays first.
             if let Some(row) = owner

@@ -94,6 +94,19 @@ impl Query {
             }
         }
         let name = fold_name(&chunks.iter().map(|chunk| chunk.text).collect::<Vec<_>>().join(" "));
+        Self { exclusions, name, name_as_typed: fold_name(text), ..Self::of_chunks(chunks) }
+    }
+
+    /// Prose, in which quotes and dashes are text and no spelling is corrected.
+    pub fn plain(text: &str) -> Self {
+        let text = &text[..text.floor_char_boundary(MAX_QUERY_BYTES)];
+        let chunks = text.split_whitespace().map(|word| Chunk::new(word, Quoting::Bare));
+        let mut query = Self::of_chunks(chunks.collect());
+        query.wishes.iter_mut().for_each(|wish| wish.typed = None);
+        Self { name: fold_name(text), name_as_typed: fold_name(text), ..query }
+    }
+
+    fn of_chunks(mut chunks: Vec<Chunk>) -> Self {
         chunks.retain(|chunk| !chunk.units.is_empty());
 
         let units = || chunks.iter().flat_map(|chunk| &chunk.units);
@@ -113,7 +126,8 @@ impl Query {
             }
             wishes.add_chunk(chunk, exact_duty);
         }
-        Self { wishes: wishes.list, exclusions, language, name, name_as_typed: fold_name(text) }
+        let (name, name_as_typed) = Default::default();
+        Self { wishes: wishes.list, exclusions: Vec::new(), language, name, name_as_typed }
     }
 }
 

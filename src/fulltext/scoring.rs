@@ -36,10 +36,21 @@ pub struct Tally {
     pub admitted: Vec<bool>,
     /// By clause: its weight times its IDF.
     pub weights: Vec<f32>,
+    pub words: Vec<Word>,
     /// By document: the weights of the main clauses that it holds.
     covered: Vec<f32>,
     coverable: f32,
     leaders: Vec<Doc>,
+}
+
+/// A word of the query that counts towards coverage.
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub text: String,
+    /// Less than 1 for what is only part of a word.
+    pub weight: f32,
+    /// Each document that holds it, and how strongly: 1 for once in a text of average length.
+    pub(super) holders: Vec<(Doc, f32)>,
 }
 
 pub fn tally(snapshot: &Snapshot, clauses: &[Clause]) -> Result<Tally> {
@@ -49,6 +60,7 @@ pub fn tally(snapshot: &Snapshot, clauses: &[Clause]) -> Result<Tally> {
         scores: vec![0.0; size],
         admitted: vec![false; size],
         weights: Vec::new(),
+        words: Vec::new(),
         covered: vec![0.0; size],
         coverable: 0.0,
         leaders: Vec::new(),
@@ -62,6 +74,12 @@ pub fn tally(snapshot: &Snapshot, clauses: &[Clause]) -> Result<Tally> {
         tally.coverable += coverage;
         if clause.duty == Duty::Leading {
             tally.leaders.extend(&frequencies.holders);
+        }
+        if let (Duty::Main, Target::Word(text) | Target::Term(text)) = (clause.duty, &clause.target)
+        {
+            let strength = |&doc: &Doc| (doc, saturated(frequencies.by_doc[doc as usize]));
+            let holders = frequencies.holders.iter().map(strength).collect();
+            tally.words.push(Word { text: text.clone(), weight: clause.weight, holders });
         }
         for doc in frequencies.holders.drain(..).map(|doc| doc as usize) {
             let frequency = std::mem::take(&mut frequencies.by_doc[doc]);

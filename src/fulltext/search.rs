@@ -10,6 +10,7 @@ use super::schema::Key;
 use super::snapshot::{Doc, Snapshot};
 use super::snippet::Highlighter;
 use super::{proximity, scoring};
+use crate::model::WordEvidence;
 
 /// Which documents may be hits.
 #[derive(Debug, Clone, Default)]
@@ -26,9 +27,23 @@ pub struct Results {
     /// (as typed, searched instead), for words that the index does not hold.
     pub corrections: Vec<(String, String)>,
     highlighter: Highlighter,
+    words: Vec<scoring::Word>,
+    documents: usize,
 }
 
 impl Results {
+    /// What each word of the query has to do with one match.
+    pub fn evidence(&self, found: &Match) -> Vec<WordEvidence> {
+        let describe = |word: &scoring::Word| WordEvidence {
+            word: word.text.clone(),
+            weight: word.weight,
+            holders: word.holders.len(),
+            documents: self.documents,
+            strength: word.holders.iter().find(|it| it.0 == found.doc).map_or(0.0, |it| it.1),
+        };
+        self.words.iter().map(describe).collect()
+    }
+
     /// The best passage of `body`. `None` when no searched term is in it.
     pub fn snippet(&self, body: &str) -> Option<Snippet> {
         self.highlighter.snippet(body)
@@ -42,6 +57,7 @@ pub struct Match {
     /// The share of the query's IDF weight that this document holds, 0 to 1.
     pub coverage: f32,
     pub naming: Naming,
+    doc: Doc,
 }
 
 /// Whether the whole query is one of a note's names.
@@ -91,11 +107,13 @@ pub fn run(snapshot: &Snapshot, query: &Query, selection: &Selection) -> Result<
     let describe = |&doc: &Doc| {
         let naming = namings[doc as usize];
         let coverage = if naming == Naming::Neither { tally.coverage(doc) } else { 1.0 };
-        Match { id: snapshot.id(doc), score: tally.scores[doc as usize], coverage, naming }
+        Match { id: snapshot.id(doc), score: tally.scores[doc as usize], coverage, naming, doc }
     };
     let mut matches: Vec<Match> = docs.iter().map(describe).collect();
     matches.sort_unstable_by(best_first);
-    Ok(Results { matches, corrections, highlighter: Highlighter::new(&clauses, &tally.weights) })
+    let highlighter = Highlighter::new(&clauses, &tally.weights);
+    let documents = snapshot.statistics().live;
+    Ok(Results { matches, corrections, highlighter, words: tally.words, documents })
 }
 
 fn best_first(left: &Match, right: &Match) -> Ordering {

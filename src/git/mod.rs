@@ -2,6 +2,7 @@
 //! repositories and nothing of notes. Paths are relative to the top of the work tree.
 
 mod call;
+mod checkout;
 mod commit;
 mod driver;
 mod lineage;
@@ -12,6 +13,7 @@ mod repository;
 mod text;
 
 pub use call::{Cancel, GitError};
+pub use checkout::Checkout;
 pub use commit::{Pending, PendingKind};
 pub use log::Touch;
 pub use objects::{Entry, ObjectId, TreeChange, file_name};

@@ -4,8 +4,10 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
+use super::draft::{date, text};
 use crate::config::Config;
 use crate::model::{NoteMeta, Status, Usage, counted};
+use crate::note::PropertyChange;
 
 /// In the order of the queue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -23,6 +25,33 @@ pub struct Advice {
     pub uses: u32,
     /// Since it was reviewed, created or first seen.
     pub days: i32,
+}
+
+/// What a person or an agent decides of a note.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Promote,
+    Archive,
+    Keep,
+}
+
+impl Verdict {
+    pub fn change(self, today: Date) -> PropertyChange {
+        match self {
+            Self::Promote => text("status", "permanent"),
+            Self::Archive => text("status", "archived"),
+            Self::Keep => date("reviewed", today),
+        }
+    }
+
+    /// The command, and what it did.
+    pub fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Promote => ("promote", "Promoted"),
+            Self::Archive => ("archive", "Archived"),
+            Self::Keep => ("keep", "Kept"),
+        }
+    }
 }
 
 /// `is_linked` says whether a live note links to it.

@@ -27,7 +27,7 @@ pub struct NoteMeta {
     pub updated: Option<DateTime>,
     pub reviewed: Option<DateTime>,
     pub confidence: Option<f32>,
-    /// `private: true`.
+    /// Never for an agent: it says `private: true`, or may say so where it could not be read.
     pub private: bool,
     /// `generated: lorekeep`.
     pub generated: bool,

@@ -25,5 +25,7 @@ pub use problem::{Problem, ProblemCode};
 pub use scope::{DeclaredScope, Scope};
 pub use text::{capitalised, counted, fold, shorten};
 pub use topic::{Topic, TopicKey};
+mod evidence;
 mod file;
+pub use evidence::WordEvidence;
 pub use file::{Extent, Fingerprint, Observed, Role};

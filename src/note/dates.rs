@@ -32,6 +32,24 @@ pub enum DateError {
     NotADate(String),
 }
 
+/// A date, or a day counted back from today: `today`, `yesterday`, `7d`, `2w`.
+pub fn parse_day(text: &str, today: Date) -> Result<Date, String> {
+    let count = |unit| {
+        text.strip_suffix(unit).and_then(|number: &str| number.parse::<u16>().ok()).map(i64::from)
+    };
+    let days_ago = match text.to_ascii_lowercase().as_str() {
+        "today" => Some(0),
+        "yesterday" => Some(1),
+        _ => count('d').or(count('w').map(|weeks| weeks * 7)),
+    };
+    match days_ago {
+        Some(days) => Ok(today.saturating_sub(jiff::SignedDuration::from_hours(days * 24))),
+        None => parse_date(text)
+            .map(|time| time.date())
+            .map_err(|error| format!("{error}; write it as YYYY-MM-DD")),
+    }
+}
+
 /// A date, with or without a time, as people type it. A time with an offset is converted to UTC.
 pub fn parse_date(text: &str) -> Result<DateTime, DateError> {
     let text = text.trim();

@@ -17,6 +17,8 @@ pub enum BlockSpec {
     Page,
     /// `<!-- lorekeep:begin log=2026-05 project=harbor -->`
     Log { month: String, project: Option<String> },
+    /// `<!-- lorekeep:begin export=rules -->`: copies of notes, in an agent's own file.
+    Export(String),
 }
 
 /// Why an opening marker cannot be read.
@@ -56,6 +58,7 @@ impl BlockSpec {
         let pairs: Vec<(&str, Option<&str>)> = match self {
             Self::Page => return "page".to_owned(),
             Self::List(filter) if *filter == Filter::default() => return "folder=/".to_owned(),
+            Self::Export(layer) => vec![("export", Some(layer))],
             Self::Log { month, project } => {
                 vec![("log", Some(month)), ("project", project.as_deref())]
             }
@@ -86,6 +89,9 @@ impl BlockSpec {
         let value = |wanted: &str| {
             pairs.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.clone())
         };
+        if let Some(layer) = value("export").filter(|_| pairs.len() == 1) {
+            return Ok(Self::Export(layer));
+        }
         if let Some(month) = value("log") {
             let project = value("project");
             let is_month = month.len() == "2026-05".len()

@@ -55,7 +55,8 @@ pub fn read(path: &NotePath, entries: &[Entry], problems: &mut Vec<Problem>) -> 
     meta.updated = date(UPDATED);
     meta.reviewed = date(REVIEWED);
     meta.confidence = texts(CONFIDENCE).find_map(confidence);
-    meta.private = texts(PRIVATE).any(|text| is_one_of(text, &["true", "yes"]));
+    meta.private = (values(PRIVATE).flat_map(items).chain(texts(PRIVATE)))
+        .any(|text| !is_one_of(text, &["false", "no", "off", "0", "n"]));
     meta.generated = texts(GENERATED).any(|text| is_one_of(text, &["lorekeep"]));
     meta
 }
@@ -186,4 +187,20 @@ fn first_date<'a>(
             None
         }
     })
+}
+
+/// Whether properties that could not be read seem to limit who the note is for. A stray colon
+/// must not hand it to every agent.
+pub fn seems_limited(text: &str) -> bool {
+    let mut lines = text.trim_start().lines();
+    let limits = |line: &str| {
+        let words = line.split(|c: char| c.is_whitespace() || "[]{},\"'#".contains(c));
+        words
+            .filter_map(|word| word.split_once([':', '/']))
+            .map(|(key, _)| key)
+            .chain(line.split_once(':').map(|(key, _)| key.trim_matches([' ', '"', '\''])))
+            .any(|key| is_one_of(key, &["private", "project", "projects", "client", "clients"]))
+    };
+    lines.next().is_some_and(|line| line.starts_with("---"))
+        && lines.take_while(|line| !line.starts_with("---")).any(limits)
 }

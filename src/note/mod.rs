@@ -33,7 +33,7 @@ mod yaml;
 pub use blocks::Block;
 pub use canvas::Canvas;
 pub use conflict::copy as conflict_copy;
-pub use dates::parse_date;
+pub use dates::parse_day;
 pub use edit::EditError;
 pub use encoding::Decoded;
 pub use markdown::Heading;
@@ -83,6 +83,7 @@ impl Note {
 
         let frontmatter = Frontmatter::read(path, &lines, &mut problems);
         let mut meta = meta::read(path, frontmatter.entries(), &mut problems);
+        meta.private |= !frontmatter.is_readable() && meta::seems_limited(&text);
         let Blocks { usable: blocks, output, problems: marker_problems } =
             Blocks::find(path, &lines, frontmatter.end);
         let body = || between(frontmatter.end..text.len(), &output.with_markers);
@@ -148,6 +149,19 @@ impl Note {
             at = blank.end;
         }
         searchable + &with_newlines(&text[at..])
+    }
+
+    /// What the note says: its body outside blocks, with no run of blank lines and none around it.
+    pub fn prose(&self) -> String {
+        let text = self.searchable_text();
+        let mut lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+        lines.dedup_by(|one, other| one.is_empty() && other.is_empty());
+        lines.join("\n").trim_matches('\n').to_owned()
+    }
+
+    /// The contents of blocks in `source.text`, also where their markers are faulty.
+    pub fn output(&self) -> &[std::ops::Range<usize>] {
+        &self.output.contents
     }
 
     /// A block's content with `\n` line ends.

@@ -1,10 +1,13 @@
 //! Labels let the search index pass over notes that a filter would refuse anyway.
 //! They only save work: [`Filter::matches`] has the last word.
 
+use crate::config::Config;
 use crate::model::{Filter, NoteMeta, fold};
 
 /// A generated note that nobody wrote in.
 pub const OUTPUT: &str = "output";
+/// A note with a `topic_key`.
+const KEYED: &str = "keyed";
 const EVERY_PROJECT: &str = "everywhere";
 
 pub fn of_note(note: &NoteMeta) -> Vec<String> {
@@ -24,6 +27,7 @@ pub fn of_note(note: &NoteMeta) -> Vec<String> {
     labels.extend(note.status.iter().map(|status| format!("status:{status}")));
     labels.extend(note.scope.projects().iter().map(|project| format!("project:{project}")));
     labels.extend(note.scope.projects().is_empty().then(|| EVERY_PROJECT.into()));
+    labels.extend(note.topic_key.is_some().then(|| KEYED.into()));
     labels.extend((!note.authored).then(|| OUTPUT.into()));
     labels
 }
@@ -33,18 +37,28 @@ const DEPTH: usize = 4;
 
 /// A note that passes `filter` has at least one label of each list.
 pub fn required_by(filter: &Filter) -> Vec<Vec<String>> {
-    let nested = |key: &str, name: &str| {
-        vec![format!("{key}:{}", name.split('/').take(DEPTH).collect::<Vec<_>>().join("/"))]
-    };
+    let nested = |key: &str, name: &str| vec![nested(key, name)];
     (filter.tags.iter().map(|tag| nested("tag", tag)))
         .chain(filter.folder.iter().map(|folder| nested("folder", folder)))
         .chain(filter.kind.iter().map(|kind| vec![format!("kind:{kind}")]))
         .chain(filter.status.iter().map(|status| vec![format!("status:{status}")]))
-        .chain(
-            filter
-                .project
-                .iter()
-                .map(|project| vec![format!("project:{project}"), EVERY_PROJECT.into()]),
-        )
+        .chain(filter.project.as_deref().map(applying_to))
         .collect()
+}
+
+pub fn applying_to(project: &str) -> Vec<String> {
+    vec![format!("project:{project}"), EVERY_PROJECT.into()]
+}
+
+/// A note that recall may give has one of these. `None` if any note may be given.
+pub fn recallable(config: &Config) -> Option<Vec<String>> {
+    let folders = config.recall.folders.names();
+    let kinds = config.kind_names().into_iter().map(|kind| format!("kind:{kind}"));
+    let others = [KEYED, "status:fleeting", "status:permanent"].map(String::from);
+    let labels = folders.iter().map(|folder| nested("folder", folder)).chain(kinds).chain(others);
+    (!folders.iter().any(String::is_empty)).then(|| labels.collect())
+}
+
+fn nested(key: &str, name: &str) -> String {
+    format!("{key}:{}", name.split('/').take(DEPTH).collect::<Vec<_>>().join("/"))
 }

@@ -3,10 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::engine::{Curated, SaveOutcome, Saved};
+use crate::engine::{Curated, Forgotten, SaveOutcome, Saved};
 use crate::memory::draft::Request;
+use crate::memory::lifecycle::Advice;
 use crate::memory::route::Route;
-use crate::model::{Finding, FindingCode};
+use crate::model::{Finding, FindingCode, NoteMeta};
 
 pub fn finding(finding: &Finding) -> Value {
     let Finding { code, path, line, message, hint, related } = finding;
@@ -70,6 +71,20 @@ pub fn curated(done: &Curated) -> Value {
         "findings": findings(&done.refused),
         "warnings": findings(&done.warnings),
     })
+}
+
+pub fn forgotten(notes: &[Forgotten]) -> Vec<Value> {
+    notes
+        .iter()
+        .map(|it| json!({"path": it.path, "trash": it.trash, "backlinks": it.backlinks}))
+        .collect()
+}
+
+pub fn recommendation((note, advice): (NoteMeta, Advice)) -> Value {
+    super::summary_with(
+        note,
+        json!({"action": advice.action, "reason": advice.reason, "uses": advice.uses}),
+    )
 }
 
 /// One line of `save --batch`.

@@ -1,6 +1,7 @@
 //! The shapes that scripts and library users see. Fields may be added, never renamed or removed,
 //! so they are kept apart from the internal types.
 
+pub mod agents;
 mod git;
 pub mod memory;
 
@@ -11,6 +12,9 @@ use serde_json::{Value, json};
 use crate::engine::{self, Found, Shown, Synced, VaultStatus};
 use crate::model::{self, NoteMeta};
 use crate::reconcile::Change;
+
+/// The most bytes in one message to a hook or the MCP server.
+pub const MESSAGE_LIMIT: usize = 32 << 20;
 
 /// What lists and hits say of a note.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -3,6 +3,7 @@
 //! Nothing here reads or writes the user's own settings. No test asserts that something is quick:
 //! wait with [`eventually`] or [`Watcher::wait_for`].
 
+mod agent;
 mod files;
 mod git;
 mod random;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub use agent::{Mcp, PATIENT_HOOK, injected};
 pub use files::{Files, assert_same, generated_path, without_block_contents};
 pub use git::{QUICK_COMMITS, two_devices};
 pub use random::{Random, seeds};

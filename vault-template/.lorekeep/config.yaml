@@ -52,10 +52,24 @@ lifecycle:
   # promotionThreshold: 2
   # exemptKinds: [personalization, decision]
 
+# Folders, files or globs that no agent is given, like notes with `private: true`. For example:
+# private: [Diary, People]
+
+recall:
+  # Memory notes are recalled wherever they lie. Ordinary notes are, in these folders;
+  # "." is the whole vault. For example:
+  # folders: [Projects]
+  # threshold: 0.5        # how relevant a note must be; higher says less
+  # tokens: 700           # the budget of one prompt
+  # contextTokens: 2300   # the budget of a conversation's start
+
+agents:
+  # folder: Agents     # each folder in it belongs to the agent of that name
+
 # Kinds of your own, each with the status that it starts in. For example:
 # kinds: {meeting: fleeting}
 
 # The projects, so that a misspelt or retired name is noticed. For example:
 # projects:
-#   harbor: {aliases: [harbour]}
+#   harbor: {aliases: [harbour], remotes: ["git@example.org:team/harbor.git"]}
 #   kiln: {legacy: true}

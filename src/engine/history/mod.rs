@@ -81,6 +81,7 @@ struct Archive<'a> {
 impl Reader<'_> {
     /// `name` may also be that of a deleted file.
     pub fn history(&self, name: &str) -> Result<History> {
+        self.check_given(name)?;
         Archive::open(self)?.history(name)
     }
 }

@@ -24,6 +24,7 @@ impl Engine {
     /// With no version named, the newest that differs from the file as it is.
     pub fn restore(&self, name: &str, version: Option<&str>, effect: Effect) -> Result<Restored> {
         self.edit(effect, |writer, reader| {
+            reader.check_given(name)?;
             let archive = Archive::open(reader)?;
             let history = archive.history(name)?;
             if let Some(left) = history.left.as_ref().filter(|_| history.current.is_some()) {

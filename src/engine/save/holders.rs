@@ -1,8 +1,11 @@
 //! Looks for a place that holds a text already.
 
-use super::Saving;
-use crate::engine::Result;
+use std::collections::BTreeMap;
+
+use super::Fresh;
+use crate::engine::{Reader, Result};
 use crate::fulltext::{self, Query};
+use crate::memory::audit::Foreign;
 use crate::memory::gate::{duplicate, held_in};
 use crate::memory::likeness::{Likeness, Signature};
 use crate::model::{Finding, NoteMeta, NotePath, Role};
@@ -12,24 +15,29 @@ use crate::rank::labels;
 const QUERY_WORDS: usize = 24;
 const CANDIDATES: usize = 10;
 
-impl Saving<'_> {
-    /// `note` is the note that the text is for.
-    pub(super) fn duplicate(&self, text: &str, note: &NoteMeta) -> Result<Option<Finding>> {
+impl Reader<'_> {
+    /// `note` is the note that the text is for; `fresh` are the notes that the index lacks.
+    pub(super) fn duplicate(
+        &self,
+        text: &str,
+        note: &NoteMeta,
+        fresh: &BTreeMap<NotePath, Fresh>,
+        foreign: &[Foreign],
+    ) -> Result<Option<Finding>> {
         let own = &note.path;
         let signature = Signature::of(text);
         let mut found: Vec<(Likeness, Finding)> = Vec::new();
         let mut add =
             |held: Option<(Likeness, Option<u32>)>, place: &str, holder: Option<&NoteMeta>| {
+                let held = held.filter(|_| holder.is_none_or(|note| self.engine.gives(note)));
                 found.extend(held.map(|(likeness, line)| {
                     (likeness, duplicate(likeness, place, holder, note).on_line(line))
                 }));
             };
-        for path in self
-            .candidates(text)?
-            .iter()
-            .filter(|path| *path != own && !self.fresh.contains_key(*path))
+        for path in
+            self.candidates(text)?.iter().filter(|path| *path != own && !fresh.contains_key(*path))
         {
-            if let Ok((_, note)) = self.reader.engine.read_note(path) {
+            if let Ok((_, note)) = self.engine.read_note(path) {
                 add(
                     held_in(text, &signature, &note.searchable_text()),
                     path.as_str(),
@@ -37,10 +45,10 @@ impl Saving<'_> {
                 );
             }
         }
-        for (path, fresh) in self.fresh.iter().filter(|(path, _)| *path != own) {
+        for (path, fresh) in fresh.iter().filter(|(path, _)| *path != own) {
             add(fresh.holds(text, &signature), path.as_str(), Some(&fresh.meta));
         }
-        for file in self.foreign {
+        for file in foreign {
             add(held_in(text, &signature, file.prose()), &file.path, None);
         }
         let best = found.into_iter().min_by(|one, other| other.0.share().total_cmp(&one.0.share()));
@@ -59,14 +67,15 @@ impl Saving<'_> {
         pieces.truncate(QUERY_WORDS);
         let selection =
             fulltext::Selection { required: Vec::new(), forbidden: vec![labels::OUTPUT.into()] };
-        let results = self
-            .reader
-            .fulltext
-            .search(&Query::parse(&pieces.join(" ").to_lowercase()), &selection)?;
+        let results =
+            self.fulltext.search(&Query::parse(&pieces.join(" ").to_lowercase()), &selection)?;
         let mut paths = Vec::new();
-        for found in results.matches.iter().take(CANDIDATES) {
-            let row = self.reader.catalog.note_by_id(found.id)?;
+        for found in &results.matches {
+            let row = self.catalog.note_by_id(found.id)?.filter(|row| self.gives(row));
             paths.extend(row.filter(|row| row.role == Role::Note).map(|row| row.meta.path));
+            if paths.len() == CANDIDATES {
+                break;
+            }
         }
         Ok(paths)
     }

@@ -102,6 +102,23 @@ impl Writer<'_> {
     }
 }
 
+impl Reader<'_> {
+    /// What would stop this text as a new note, for a save that goes to another tool.
+    pub fn stops_for(&self, request: &Request) -> Result<Vec<Finding>> {
+        let config = &self.engine.settings.config;
+        let Ok(draft) = Draft::new(request, config) else { return Ok(Vec::new()) };
+        // No file has this name, so no holder of the text is taken for the note itself.
+        let mut note = Note::parse(&NotePath::parse("new").expect("it is a plain name"), b"");
+        note.meta.scope = draft.scope.clone();
+        let mut findings = Vec::from_iter(gate::check_secrets(draft.parts()));
+        findings.extend(gate::check(&draft.text, &note, &draft.kind_for(None), &config.projects));
+        let foreign = self.engine.foreign_files();
+        findings.extend(self.duplicate(&draft.text, &note.meta, &BTreeMap::new(), &foreign)?);
+        findings.retain(|finding| config.gate.stops_at(finding.code));
+        Ok(findings)
+    }
+}
+
 impl Saved {
     pub fn refused(stop: Finding) -> Self {
         Self { outcome: SaveOutcome::Refused, note: None, stops: vec![stop], warnings: Vec::new() }
@@ -118,6 +135,10 @@ impl Saving<'_> {
         let (before, after) = match self.target(&draft)? {
             Target::New { blank, title, key } => {
                 (None, draft.create(&blank, &title, &key, config, today).map(Some))
+            }
+            Target::Withheld => {
+                let (message, hint) = ("that topic_key is not open to you", "Choose another key.");
+                return Ok(Saved::refused(Finding::new(Code::Invalid, message, hint)));
             }
             Target::Existing(bytes, note) => {
                 let after = draft.update(&note, config, today);
@@ -158,7 +179,12 @@ impl Saving<'_> {
             findings.extend(gate::check(&draft.text, &note, &kind, &config.projects));
         }
         if is_new_text {
-            findings.extend(self.duplicate(&draft.text, &note.meta)?);
+            findings.extend(self.reader.duplicate(
+                &draft.text,
+                &note.meta,
+                self.fresh,
+                self.foreign,
+            )?);
         }
         if stored.is_none() {
             findings.extend(self.namesake(&note.meta)?);

@@ -11,8 +11,14 @@ use crate::model::{
 use crate::note::Note;
 
 pub enum Target {
-    New { blank: Note, title: String, key: TopicKey },
+    New {
+        blank: Note,
+        title: String,
+        key: TopicKey,
+    },
     Existing(Vec<u8>, Note),
+    /// The key belongs to a note that this agent may not have.
+    Withheld,
 }
 
 impl Saving<'_> {
@@ -37,8 +43,12 @@ impl Saving<'_> {
             let is_meant = draft.title.is_some()
                 && fold(&note.meta.title) == fold(&title)
                 && (draft.request.append || draft.request.expect_hash.is_some());
-            if draft.key.is_some() || is_meant || draft.is_held_by(&note) {
-                return Ok(Target::Existing(bytes, note));
+            match self.reader.engine.gives(&note.meta) {
+                false if draft.key.is_some() => return Ok(Target::Withheld),
+                true if draft.key.is_some() || is_meant || draft.is_held_by(&note) => {
+                    return Ok(Target::Existing(bytes, note));
+                }
+                _ => {}
             }
             number += 1;
         }
@@ -74,6 +84,7 @@ impl Saving<'_> {
         let other = self
             .claims(key)?
             .into_iter()
+            .filter(|it| self.reader.engine.gives(it))
             .find(|it| !it.is_archived() && is_unscoped(it) != is_unscoped(note));
         Ok(other.map(|other| {
             let hint =

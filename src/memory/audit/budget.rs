@@ -4,8 +4,8 @@ use super::Evidence;
 use crate::model::{Finding, FindingCode as Code, LayerSort, counted, shorten};
 
 /// What Claude Code loads of MEMORY.md. For rules, the same number of lines is its advice.
-const LINES: usize = 200;
-const BYTES: usize = 25_000;
+pub const LINES: usize = 200;
+pub const BYTES: usize = 25_000;
 const NAMED: usize = 3;
 
 pub fn overruns(evidence: &Evidence) -> Vec<Finding> {
@@ -76,7 +76,7 @@ fn rules_overrun(evidence: &Evidence) -> Option<Finding> {
 }
 
 /// Frontmatter and comments that stand alone are stripped first, and cost nothing.
-fn loaded_lines(text: &str, body_start: usize) -> Vec<(u32, &str)> {
+pub fn loaded_lines(text: &str, body_start: usize) -> Vec<(u32, &str)> {
     let skipped = text[..body_start].lines().count();
     let mut in_comment = false;
     let is_loaded = |(_, line): &(u32, &str)| {

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 
 use jiff::civil::Date;
 
+pub use budget::{BYTES as LOADED_BYTES, LINES as LOADED_LINES, loaded_lines};
 pub use labels::mends;
 
 use crate::config::Config;
@@ -35,6 +36,14 @@ pub const CODES: [Code; 14] = [
     Code::Tags,
     Code::Stale,
 ];
+
+pub fn code_named(name: &str) -> Result<Code, String> {
+    let names = || CODES.map(|code| code.to_string()).join(", ");
+    CODES
+        .into_iter()
+        .find(|code| code.to_string() == name)
+        .ok_or_else(|| format!("use one of {}", names()))
+}
 
 const STALE_DAYS: i32 = 30;
 
@@ -85,6 +94,12 @@ impl Foreign {
     /// Without blocks, so that an export is not taken for a second home.
     pub fn prose(&self) -> &str {
         &self.prose
+    }
+
+    /// The file and how many of its lines Claude Code loads unasked, if it loads any.
+    pub fn loaded(&self) -> Option<(&Note, usize)> {
+        let lines = if self.sort == LayerSort::MemoryIndex { LOADED_LINES } else { usize::MAX };
+        self.is_always_loaded().then_some((&self.note, lines))
     }
 
     /// A rules file with `paths` waits for a matching file to be read.

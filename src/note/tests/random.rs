@@ -2,7 +2,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::model::LinkSyntax;
-use crate::note::{Canvas, parse_date};
+use crate::note::Canvas;
+use crate::note::dates::parse_date;
 
 /// Separated by `~`. Random characters would hardly ever form markup.
 const PIECES: &str = "\n~\n~\n\n~ ~  ~\t~a~b c~é~数~\u{a0}~😀~[[~]]~[[a]]~[~]~](~(~)~]: ~!~|~\\~#~# ~^a~ ^a~$~$$~%%~`~```\n~\

@@ -86,7 +86,9 @@ impl Service {
                 if variable == "LOREKEEP_HOME" { home.data_folder() } else { value.as_ref() };
             environment.push((variable, plain(value)?));
         }
-        let program = plain(&lasting_program()?)?;
+        let program = super::lasting_program();
+        let program =
+            plain(&program.map_err(|cause| ServiceError::Lost("Lorekeep's own program", cause))?)?;
         Ok(Self { name, file, state, manager, program, vault: plain(vault)?, environment })
     }
 
@@ -159,17 +161,6 @@ impl Step {
         };
         Err(ServiceError::Manager { command: self.words.join(" "), said })
     }
-}
-
-/// A package manager links a lasting name to a versioned folder that the next upgrade removes.
-fn lasting_program() -> Result<PathBuf> {
-    let running = std::env::current_exe().and_then(dunce::canonicalize);
-    let running = running.map_err(|cause| ServiceError::Lost("Lorekeep's own program", cause))?;
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let name = running.file_name().unwrap_or_default();
-    let mut candidates = std::env::split_paths(&search_path).map(|folder| folder.join(name));
-    let is_same = |path: &PathBuf| dunce::canonicalize(path).is_ok_and(|real| real == running);
-    Ok(candidates.find(|path| path.is_absolute() && is_same(path)).unwrap_or(running.clone()))
 }
 
 fn plain(path: &Path) -> Result<String> {

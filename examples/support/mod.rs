@@ -1,0 +1,111 @@
+//! What the measuring examples share.
+
+#![allow(dead_code, reason = "each example uses a part")]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use flate2::read::GzDecoder;
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A retrieval set. Each group becomes a vault of its own.
+#[derive(Deserialize)]
+pub struct Set {
+    pub groups: Vec<Group>,
+}
+
+#[derive(Deserialize)]
+pub struct Group {
+    pub docs: BTreeMap<String, String>,
+    pub queries: Vec<Question>,
+}
+
+#[derive(Deserialize)]
+pub struct Question {
+    pub text: String,
+    pub relevant: BTreeSet<String>,
+}
+
+impl Set {
+    pub fn read(file: &Path) -> Result<Self> {
+        Ok(serde_json::from_reader(BufReader::new(GzDecoder::new(fs::File::open(file)?)))?)
+    }
+}
+
+impl Group {
+    /// Writes a note for each document, under a name that says nothing. Gives each path's id.
+    pub fn write(&self, vault: &Path) -> Result<BTreeMap<String, String>> {
+        let mut ids = BTreeMap::new();
+        for (number, (id, text)) in self.docs.iter().enumerate() {
+            let path = format!("{number:06}.md");
+            fs::write(vault.join(&path), text)?;
+            ids.insert(path, id.clone());
+        }
+        Ok(ids)
+    }
+}
+
+/// An empty vault and a home for it, which know nothing of the user's.
+pub struct Scratch {
+    pub vault: PathBuf,
+    pub home: PathBuf,
+    binary: PathBuf,
+    pub folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let (folder, example) = (tempfile::tempdir()?, std::env::current_exe()?);
+        let profile = example.ancestors().nth(2).ok_or("run this through cargo")?;
+        let binary = profile.join("lorekeep").with_extension(std::env::consts::EXE_EXTENSION);
+        let (vault, home) = (folder.path().join("vault"), folder.path().join("home"));
+        fs::create_dir(&vault)?;
+        Ok(Self { vault, home, binary, folder })
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.binary);
+        command
+            .env("LOREKEEP_HOME", &self.home)
+            .env("HOME", &self.home)
+            .env("CLAUDE_CONFIG_DIR", self.home.join(".claude"))
+            .current_dir(&self.vault)
+            .arg("--vault")
+            .arg(&self.vault)
+            .args(arguments);
+        command
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Result<serde_json::Value> {
+        let output = self.command(&[&["--json"], arguments].concat()).output()?;
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into());
+        }
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    pub fn open_all_to_recall(&self) -> Result<()> {
+        fs::create_dir_all(self.vault.join(".lorekeep"))?;
+        Ok(fs::write(self.vault.join(".lorekeep/config.yaml"), "recall: {folders: [.]}\n")?)
+    }
+
+    /// Without its git repository, so that nothing here can commit to it.
+    pub fn copy(&self, source: &Path) -> Result<()> {
+        for entry in WalkDir::new(source).into_iter().filter_entry(|it| it.file_name() != ".git") {
+            let entry = entry?;
+            let copy = self.vault.join(entry.relative_path());
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy)?;
+            } else if entry.file_type().is_file() {
+                fs::copy(entry.path(), copy)?;
+            }
+        }
+        Ok(())
+    }
+}

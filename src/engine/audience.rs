@@ -1,0 +1,106 @@
+//! Narrows an engine to what one agent may see. A note that is withheld behaves as if it were not
+//! there, so that no message tells of it.
+
+use std::path::Path;
+
+use super::{Engine, Reader, Result, Selection};
+use crate::catalog::NoteRow;
+use crate::git::Checkout;
+use crate::memory::audience::Audience;
+use crate::model::{NoteMeta, NotePath};
+
+impl Engine {
+    pub fn serving(self, audience: Audience) -> Self {
+        Self { audience: Some(audience), ..self }
+    }
+
+    /// Where the agent works, which decides which of its own memory files are read.
+    pub fn working_in(mut self, checkout: &Checkout) -> Self {
+        self.places.working = Some(checkout.folder.clone());
+        self.places.project = Some(checkout.main.clone());
+        self
+    }
+
+    pub fn project_of(&self, checkout: &Checkout) -> String {
+        let folder = checkout.main.file_name().unwrap_or_default().to_string_lossy();
+        self.settings
+            .config
+            .projects
+            .of_checkout(&checkout.remotes, folder.trim_end_matches(".git"))
+    }
+
+    /// The project that the agent works on.
+    pub fn project(&self) -> Option<&str> {
+        Some(self.audience.as_ref()?.projects.as_ref()?.first()?)
+    }
+
+    pub(super) fn gives(&self, note: &NoteMeta) -> bool {
+        self.audience.as_ref().is_none_or(|audience| audience.admits(note, &self.settings.config))
+    }
+}
+
+/// Who is asking, as a command line or a hook's event says it.
+#[derive(Debug, Clone, Default)]
+pub struct Asker {
+    /// In place of the working folder's.
+    pub project: Option<String>,
+    pub client: String,
+    pub agent: Option<String>,
+}
+
+impl Asker {
+    pub fn narrow(&self, engine: Engine, checkout: &Checkout) -> Engine {
+        let project = match &self.project {
+            Some(name) => engine.settings.config.projects.canonical(name),
+            None => engine.project_of(checkout),
+        };
+        engine.working_in(checkout).serving(Audience {
+            projects: Some(vec![project]),
+            client: Some(crate::model::fold(self.client.trim())),
+            agent: self.agent.as_ref().map(|name| crate::model::fold(name.trim())),
+        })
+    }
+}
+
+pub fn find_checkout(folder: Option<&Path>) -> Checkout {
+    let named = folder.and_then(|folder| dunce::canonicalize(folder).ok());
+    Checkout::around(&named.or_else(|| std::env::current_dir().ok()).unwrap_or_default())
+}
+
+impl Reader<'_> {
+    pub(super) fn takes(&self, selection: &Selection, row: &NoteRow) -> bool {
+        selection.takes(row) && self.gives(row)
+    }
+
+    /// A stale index may not know that a note has become private, so then the note is asked too.
+    pub(super) fn gives(&self, row: &NoteRow) -> bool {
+        let engine = self.engine;
+        let gives_now =
+            || engine.read_note(&row.meta.path).is_ok_and(|it| engine.gives(&it.1.meta));
+        engine.audience.is_none() || engine.gives(&row.meta) && (!self.stale || gives_now())
+    }
+
+    pub(super) fn given_note(&self, path: &NotePath) -> Result<Option<NoteRow>> {
+        Ok(self.catalog.note(path)?.filter(|row| self.gives(row)))
+    }
+
+    /// Who a deleted note was for is not known, so an agent has no way to its history.
+    pub(super) fn check_given(&self, name: &str) -> Result<()> {
+        self.engine.audience.as_ref().map_or(Ok(()), |_| self.locate_note(name).map(drop))
+    }
+
+    pub(super) fn given_notes(&self) -> Result<Vec<NoteRow>> {
+        let mut rows = self.catalog.notes()?;
+        rows.retain(|row| self.gives(row));
+        Ok(rows)
+    }
+
+    /// Also for attachments and canvases. Nothing is known of an excluded note, so it is withheld.
+    pub(super) fn gives_file(&self, path: &NotePath) -> bool {
+        match &self.engine.audience {
+            None => true,
+            Some(_) if path.is_note() => self.given_note(path).is_ok_and(|row| row.is_some()),
+            Some(audience) => audience.admits_place(path, &self.engine.settings.config),
+        }
+    }
+}

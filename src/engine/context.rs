@@ -1,0 +1,86 @@
+//! Gathers the always-loaded layers.
+
+use std::cmp::Reverse;
+
+use super::list::day_of;
+use super::{Engine, Reader, Result};
+use crate::catalog::NoteRow;
+use crate::inject;
+use crate::memory::identity::Terms;
+use crate::memory::lifecycle::days_between;
+use crate::recall::context::{Context, Item, Layer, compose};
+use crate::recall::{Entry, Known, export, version_of};
+
+const RECENT_NOTES: usize = 5;
+const RECENT_DAYS: i32 = 14;
+/// The one client that loads what `export` writes.
+pub const CLAUDE_CODE: &str = "claude-code";
+
+impl Engine {
+    /// The versions that the client loads from its own files.
+    pub(super) fn exported(&self) -> Known {
+        if self.audience.as_ref().and_then(|it| it.client.as_deref()) != Some(CLAUDE_CODE) {
+            return Known::new();
+        }
+        let files: Vec<_> =
+            self.places.read().iter().map(crate::memory::audit::Foreign::new).collect();
+        let loaded = files.iter().filter_map(|file| file.loaded());
+        loaded.flat_map(|(file, lines)| export::versions_in(file, lines)).collect()
+    }
+}
+
+impl Reader<'_> {
+    pub fn context(&self, known: &Known) -> Result<Context> {
+        let (config, today) = (&self.engine.settings.config, inject::now().date());
+        let mut rows = self.catalog.notes()?;
+        let is_block = |row: &NoteRow| config.agents.owner(&row.meta.path).is_some();
+        rows.retain(|row| {
+            (is_block(row) || self.bar(row).is_none()) && self.engine.gives(&row.meta)
+        });
+        let (blocks, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_block);
+        let mut items = self.always_loaded(&rows);
+
+        let blocks = blocks
+            .iter()
+            .filter(|row| !row.meta.is_archived() && !row.meta.path.is_conflict_copy());
+        for (note, _) in blocks.filter_map(|row| self.reread(row)) {
+            let (terms, mut entry) = (Terms::of(&note), Entry::new(&note, None));
+            if note.prose().is_empty() {
+                entry.text = format!("(empty; {})", terms.description.unwrap_or_default());
+            }
+            items.push(Item { layer: Layer::Block, entry });
+        }
+
+        let is_recent = |row: &NoteRow| {
+            day_of(row).is_some_and(|day| (0..=RECENT_DAYS).contains(&days_between(day, today)))
+        };
+        rows.retain(|row| {
+            config.is_memory(&row.meta) && Layer::of(&row.meta).is_none() && is_recent(row)
+        });
+        rows.sort_by_cached_key(|row| Reverse((day_of(row), row.fingerprint.modified)));
+        for (note, row) in rows.iter().filter_map(|row| self.reread(row)).take(RECENT_NOTES) {
+            // Only its name is given, so recall may still give its text.
+            let version = version_of(&format!("recent {}", note.meta.path));
+            items.push(Item {
+                layer: Layer::Recent,
+                entry: Entry { version, ..Entry::new(&note, day_of(&row)) },
+            });
+        }
+        let known = known.iter().cloned().chain(self.engine.exported()).collect();
+        Ok(compose(items, &known, config.recall.context_tokens.0))
+    }
+
+    /// Of notes that claim one topic, only the owner.
+    pub(super) fn always_loaded(&self, rows: &[NoteRow]) -> Vec<Item> {
+        let layered = rows.iter().filter(|row| Layer::of(&row.meta).is_some());
+        let mut notes: Vec<_> = layered.filter_map(|row| self.reread(row)).collect();
+        notes.retain(|(_, row)| self.bar(row).is_none());
+        notes.sort_by(|one, other| one.1.meta.claim_rank().cmp(&other.1.meta.claim_rank()));
+        let mut topics = std::collections::BTreeSet::new();
+        notes.retain(|(_, row)| row.meta.topic().is_none_or(|topic| topics.insert(topic)));
+        let item = |(note, row): &(_, NoteRow)| {
+            Some(Item { layer: Layer::of(&row.meta)?, entry: Entry::new(note, day_of(row)) })
+        };
+        notes.iter().filter_map(item).collect()
+    }
+}

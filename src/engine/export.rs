@@ -1,0 +1,116 @@
+//! Copies the always-loaded layers into the files that Claude Code loads by itself.
+
+use std::path::{Path, PathBuf};
+
+use super::{Effect, Engine, Error, Result};
+use crate::git::Checkout;
+use crate::model::{NotePath, ProblemCode};
+use crate::note::Note;
+use crate::outside::{self, FileChange};
+use crate::recall::context::{Item, Layer};
+use crate::recall::export::{self, Filled};
+
+const RULES: &str = "rules";
+const MEMORY: &str = "memory";
+
+#[derive(Debug, Clone)]
+pub struct ExportJob {
+    pub rules: bool,
+    pub memory: bool,
+    /// In place of the usual files.
+    pub to: Option<PathBuf>,
+    pub remove: bool,
+}
+
+#[derive(Debug)]
+pub struct Exported {
+    pub layer: &'static str,
+    pub change: FileChange,
+    pub given: Vec<Item>,
+    pub left_out: Vec<Item>,
+}
+
+impl Engine {
+    /// Plans every file before it writes one.
+    pub fn export(
+        &self,
+        job: &ExportJob,
+        checkout: &Checkout,
+        effect: Effect,
+    ) -> Result<Vec<Exported>> {
+        let mut items = self.read(|reader| Ok(reader.always_loaded(&reader.catalog.notes()?)))?;
+        items.retain(|_| !job.remove);
+        let of = |layers: &[Layer], takes: &dyn Fn(&Item) -> bool| -> Vec<Item> {
+            items
+                .iter()
+                .filter(|item| layers.contains(&item.layer) && takes(item))
+                .cloned()
+                .collect()
+        };
+        let is_general = |item: &Item| item.entry.note.scope.projects().is_empty();
+        let lost = || {
+            Error::invalid(
+                "Claude Code's folder for this project is not known",
+                "Name the file with `--to`.",
+            )
+        };
+
+        let mut plans = Vec::new();
+        if let Some(file) = job.to.as_ref().filter(|_| job.rules) {
+            plans.push(plan(file, RULES, of(&[Layer::Directive], &|_| true))?);
+        } else if job.rules {
+            // A project's rules stay out of the file that every project loads.
+            let general = self.places.claude.as_ref().ok_or_else(lost)?.join("rules/lorekeep.md");
+            let own = checkout.top.join(".claude/rules/lorekeep.md");
+            plans.push(plan(&general, RULES, of(&[Layer::Directive], &is_general))?);
+            if Some(&checkout.top) != self.places.home.as_ref() && own != general {
+                plans.push(plan(&own, RULES, of(&[Layer::Directive], &|item| !is_general(item)))?);
+            }
+        }
+        if job.memory {
+            let shared = self.places.shared_memory().filter(|_| job.to.is_none());
+            let takes = |item: &Item| shared.is_none() || is_general(item);
+            let folder = shared.clone().or_else(|| self.places.memory_of(&checkout.main));
+            let file = job.to.clone().or(folder.map(|it| it.join("MEMORY.md"))).ok_or_else(lost)?;
+            plans.push(plan(&file, MEMORY, of(&[Layer::Feedback, Layer::Profile], &takes))?);
+        }
+        plans.retain(|it| {
+            it.change.before.is_some() || it.change.after.is_some() || !it.left_out.is_empty()
+        });
+        for Exported { change, .. } in plans.iter().filter(|_| effect == Effect::Apply) {
+            let path = change.path.display().to_string();
+            change.apply().map_err(|cause| Error::Write { path, cause: cause.into() })?;
+        }
+        Ok(plans)
+    }
+}
+
+fn plan(path: &Path, layer: &'static str, items: Vec<Item>) -> Result<Exported> {
+    let name = path.display();
+    let before = outside::read(path).map_err(|cause| {
+        Error::invalid(format!("cannot read {name}: {cause}"), "Check its permissions.")
+    })?;
+    let file = Note::parse(
+        &NotePath::parse("export.md").expect("it is a plain name"),
+        before.as_deref().unwrap_or_default(),
+    );
+    if let Some(fault) = file.problems.iter().find(|problem| problem.code == ProblemCode::Block) {
+        let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+        return Err(Error::refused(format!("{name}{line}: {}", fault.message), &fault.hint));
+    }
+    let Filled { content, given, left_out } = export::fill(items, &file, layer);
+    let after = export::splice(&file, layer, &content).map_err(|cause| {
+        Error::refused(
+            format!("cannot change {name}: {cause}"),
+            "Nothing was written. Look for a code fence that is not closed.",
+        )
+    })?;
+    // A file that held nothing but the block goes with it.
+    let after = Some(after).filter(|after| !after.is_empty() || before.as_ref() == Some(after));
+    Ok(Exported {
+        layer,
+        change: FileChange { path: path.to_owned(), before, after },
+        given,
+        left_out,
+    })
+}

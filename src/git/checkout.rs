@@ -1,0 +1,36 @@
+//! What tells one project's working folders from another's.
+
+use std::path::{Path, PathBuf};
+
+use super::call::Call;
+use super::{Repository, fields, text};
+
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    pub folder: PathBuf,
+    /// The top of the work tree that holds `folder`.
+    pub top: PathBuf,
+    /// The main work tree, which all work trees and subfolders of a repository share.
+    pub main: PathBuf,
+    /// Addresses, with that of `origin` first.
+    pub remotes: Vec<String>,
+}
+
+impl Checkout {
+    /// A folder that git knows nothing of stands for itself.
+    pub fn around(folder: &Path) -> Self {
+        let Ok(Some(Repository { top, common, .. })) = Repository::around(folder) else {
+            let [folder, top, main] = [folder; 3].map(Path::to_owned);
+            return Self { folder, top, main, remotes: Vec::new() };
+        };
+        let is_hidden = common.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
+        let main = common.parent().filter(|_| is_hidden).unwrap_or(&common).to_owned();
+
+        let asked = ["--local", "-z", "--get-regexp", r"^remote\..*\.url$"];
+        let listed = Call::new(folder, &[], "config").args(asked).output().unwrap_or_default();
+        let mut entries: Vec<String> = fields(&listed).map(text).collect();
+        entries.sort_by_key(|entry| !entry.starts_with("remote.origin.url\n"));
+        let remotes = entries.iter().filter_map(|entry| Some(entry.split_once('\n')?.1.to_owned()));
+        Self { folder: folder.to_owned(), top, main, remotes: remotes.collect() }
+    }
+}

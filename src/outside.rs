@@ -1,0 +1,69 @@
+//! Changes files of other programs, which lie outside the vault.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// One file's change, planned before any is made. `None` is no file.
+#[derive(Debug, Clone)]
+pub struct FileChange {
+    pub path: PathBuf,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
+pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(facts) if !facts.is_file() => Err(io::Error::other("it is not a plain file")),
+        _ => fs::read(path).map(Some),
+    }
+}
+
+impl FileChange {
+    pub fn outcome(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (before, after) if before == after => "unchanged",
+            (None, _) => "created",
+            (_, None) => "removed",
+            _ => "updated",
+        }
+    }
+
+    /// Whole or not at all, and only if the file is still as it was read. A link, as dotfile
+    /// managers make them, stays a link, and permissions stay.
+    pub fn apply(&self) -> io::Result<()> {
+        if self.before == self.after {
+            return Ok(());
+        }
+        let path = dunce::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        let check = || match read(&path)? == self.before {
+            true => Ok(()),
+            false => Err(io::Error::other("it changed meanwhile")),
+        };
+        if path.is_symlink() {
+            return Err(io::Error::other("it is a link to a missing file"));
+        }
+        let Some(bytes) = &self.after else {
+            check()?;
+            return if self.path.is_symlink() {
+                fs::write(&path, "")
+            } else {
+                fs::remove_file(&path)
+            };
+        };
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+        staged.write_all(bytes)?;
+        if let Ok(facts) = fs::metadata(&path) {
+            if facts.permissions().readonly() {
+                return Err(io::Error::other("it is read-only"));
+            }
+            staged.as_file().set_permissions(facts.permissions())?;
+        }
+        staged.as_file().sync_all()?;
+        check()?;
+        Ok(staged.persist(&path).map(drop)?)
+    }
+}

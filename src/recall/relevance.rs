@@ -1,0 +1,59 @@
+//! Whether a note bears on a prompt at all. BM25 cannot tell, since something always matches best.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use crate::model::WordEvidence;
+
+/// Words of everyday talk and of any programming work. A vault of 200 notes may use one only once,
+/// and it still says nothing of what a prompt is about.
+static EVERYDAY: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("everyday.txt").split_whitespace().collect());
+const EVERYDAY_WEIGHT: f32 = 0.05;
+/// Counted as if the vault had this many more notes, so that no word is common in a vault of three.
+const UNSEEN_NOTES: f32 = 20.0;
+/// That a word is no everyday one says more than how rare it is in one vault.
+const RARITY_POWER: f32 = 0.25;
+/// The evidence that gives a prompt of one word a relevance of one half.
+const NEEDED: f32 = 0.55;
+
+/// From 0 to 1: the telling words that the note holds, against all that the prompt has. Matches by
+/// chance grow with a prompt's length, so the evidence needed does too, by its root.
+pub fn of(words: &[WordEvidence]) -> f32 {
+    let telling = |word: &WordEvidence| if is_everyday(&word.word) { EVERYDAY_WEIGHT } else { 1.0 };
+    let held: f32 = words.iter().map(|it| weight(it) * telling(it) * it.strength.sqrt()).sum();
+    let asked: f32 = words.iter().map(weight).sum();
+    held / (held + NEEDED * asked.max(1.0).sqrt())
+}
+
+/// 1 for a word that one note holds, and near 0 for one that all hold.
+fn weight(word: &WordEvidence) -> f32 {
+    let notes = word.documents as f32 + UNSEEN_NOTES;
+    let rarity = (notes / word.holders.max(1) as f32).ln() / notes.ln();
+    word.weight * rarity.powf(RARITY_POWER)
+}
+
+fn is_everyday(word: &str) -> bool {
+    let is_listed = |stem: &str| EVERYDAY.contains(stem);
+    let is_form = |(ending, instead): (&str, &str)| {
+        word.strip_suffix(ending).filter(|stem| stem.len() > 1).is_some_and(|stem| {
+            let undoubled = stem.strip_suffix(|last| stem.ends_with(&format!("{last}{last}")));
+            is_listed(&format!("{stem}{instead}")) || undoubled.is_some_and(is_listed)
+        })
+    };
+    let endings = [
+        ("s", ""),
+        ("es", ""),
+        ("ies", "y"),
+        ("ied", "y"),
+        ("ed", ""),
+        ("ed", "e"),
+        ("ing", ""),
+        ("ing", "e"),
+        ("ly", ""),
+        ("er", ""),
+    ];
+    let is_slight =
+        word.len() <= 2 && word.bytes().all(|byte| byte.is_ascii_digit()) || word.len() == 1;
+    is_slight || is_listed(word) || endings.into_iter().any(is_form)
+}
