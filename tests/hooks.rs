@@ -144,6 +144,9 @@ fn the_hook_exits_0_whatever_happens() {
     assert_has(Run::fed(&mut vault.command(&PATIENT_HOOK), cut_emoji.as_bytes()).stdout, "Tabs.md");
     vault.configure("privat: [x]");
     silent(&PATIENT_HOOK, event.as_bytes(), "privat");
+    let start =
+        Run::fed(&mut vault.command(&PATIENT_HOOK), br#"{"hook_event_name": "SessionStart"}"#);
+    assert_has(start.exits(0).json()["systemMessage"].as_str().unwrap(), "privat");
 }
 
 #[test]

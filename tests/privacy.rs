@@ -145,3 +145,36 @@ fn an_agent_on_the_command_line_gets_no_private_note_and_no_other_agents_block()
     vault.fails(3, &["agent", "show", "other"]);
     assert_clean(vault.json(&["agent", "list"]));
 }
+
+#[test]
+fn a_live_list_is_no_way_round() {
+    let vault = vault();
+    vault.run(&["agent", "create", "ada"]);
+    let list = "Lamps.\n<!-- lorekeep:begin folder=Diary -->\n<!-- lorekeep:end -->\n";
+    let mut server = vault.mcp(&["--agent", "ada"]);
+    server.refusal("blocks", json!({"action": "rewrite", "label": "role", "text": list}));
+    vault.append("Agents/ada/role.md", list);
+    let path =
+        server.call("save", json!({"text": list, "topic_key": "list", "force": true}))["path"]
+            .take();
+    vault.append(path.as_str().unwrap(), "By hand.\n");
+    assert!(vault.holds("Agents/ada/role.md", "zq") && vault.holds(path.as_str().unwrap(), "zq"));
+    assert_clean(server.call("blocks", json!({})));
+    assert_clean(server.refusal("save", json!({"text": "Lamps are lit.", "topic_key": "list"})));
+    vault.fails(3, &["history", "list", "--diff", "--agent", "ada"]);
+    for command in [&["sync"][..], &["mv", "Open", "Wide"]] {
+        assert_lacks(
+            vault.json(&[command, &["--agent", "ada"]].concat()).to_string(),
+            "zq-private",
+        );
+    }
+}
+
+#[test]
+fn a_private_folder_does_not_lose_its_notes_unnoticed() {
+    let vault = Vault::new("== Diary/Day.md\nSad.\n== Open.md\nFine.");
+    vault.configure("private: Diary");
+    vault.fails(3, &["merge", "Day", "--into", "Open"]);
+    assert_has(vault.run(&["mv", "Diary", "Journal"]).stderr, "agents can read Journal");
+    assert_has(vault.run(&["status"]).stdout, "`private` lists `diary`");
+}

@@ -53,6 +53,7 @@ fn what_setup_writes_runs_and_removing_it_restores_the_files() {
     let event =
         json!({"hook_event_name": "UserPromptSubmit", "prompt": "indent makefiles"}).to_string();
     let mut hook = as_written(&vault, &hooks["UserPromptSubmit"][1]["hooks"][0]);
+    hook.env_remove("LOREKEEP_HOME");
     assert_has(Run::fed(hook.args(&PATIENT_HOOK[1..]), event.as_bytes()).stdout, "Tabs.md");
     let mut server = Mcp::start(&mut as_written(&vault, &read(&servers)["mcpServers"]["lorekeep"]));
     server.call("read", json!({"note": "Tabs"}));

@@ -217,7 +217,8 @@ pub fn forget(session: &mut Session, args: Notes) -> Result {
 
 pub fn merge(session: &mut Session, args: &MergeArgs) -> Result {
     let engine = session.engine()?;
-    let done = engine.merge(&args.note, &args.into, effect(args.dry_run))?;
+    let mut done = engine.merge(&args.note, &args.into, effect(args.dry_run))?;
+    engine.withhold(&mut done.updated, NotePath::as_str)?;
     git::commit_edit(session, &engine, args.dry_run);
     let (output, diff) = (&mut session.output, Diff::between(&done.before, &done.after));
     if output.json {

@@ -23,6 +23,9 @@ pub struct Args {
     /// Take the exported blocks out again
     #[arg(long)]
     remove: bool,
+    /// Also replace what was typed inside a block
+    #[arg(long)]
+    force: bool,
     /// Show what would change
     #[arg(long)]
     dry_run: bool,
@@ -46,6 +49,7 @@ pub fn run(session: &mut Session, args: Args) -> Result {
         memory: takes(Layer::Memory),
         to: args.to,
         remove: args.remove,
+        force: args.force,
     };
     let files = engine.export(&job, &checkout, effect(args.dry_run))?;
     let (paint, output) = (session.output.paint, &mut session.output);

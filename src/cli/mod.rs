@@ -159,15 +159,18 @@ impl Session {
         }
     }
 
-    /// Narrowed to what an agent may see, if one is asking.
     fn engine(&self) -> Result<Engine> {
-        let engine = self.engine_at(None)?;
+        Ok(self.narrow(self.engine_at(None)?))
+    }
+
+    /// To what an agent may see, if one is asking.
+    fn narrow(&self, engine: Engine) -> Engine {
         let agent = self.agent.as_ref().map(|name| crate::model::fold(name.trim()));
-        Ok(if agent.is_some() {
+        if agent.is_some() {
             engine.serving(Audience { agent, ..Audience::default() })
         } else {
             engine
-        })
+        }
     }
 
     /// Never searches upward: a cloned repository must not become the user's memory.

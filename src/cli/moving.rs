@@ -20,10 +20,18 @@ pub struct Args {
 
 pub fn run(session: &mut Session, args: &Args) -> Result {
     let engine = session.engine()?;
-    let done = engine.move_file(&args.note, &args.path, effect(args.dry_run))?;
+    let mut done = engine.move_file(&args.note, &args.path, effect(args.dry_run))?;
     git::commit_edit(session, &engine, args.dry_run);
+    engine.withhold(&mut done.mends, |mend| mend.path.as_str())?;
     let links: usize = done.mends.iter().map(|mend| mend.links).sum();
     let output = &mut session.output;
+    let private = &engine.settings.config.private;
+    if private.hold(&done.from) && !private.hold(&done.to) {
+        output.remark(format!(
+            "Warning: agents can read {} until `private` in the config lists it.",
+            done.to
+        ));
+    }
     for file in &done.mentions {
         output
             .remark(format!("{file} names {}, and is not changed. Update it yourself.", done.from));

@@ -204,8 +204,10 @@ fn print(output: &mut Output, saved: &Saved, place: &str, dry_run: bool) -> io::
     if let Some(note) =
         note.filter(|_| saved.stops.iter().any(|stop| stop.code == FindingCode::Edited))
     {
-        output
-            .line(format!("\nIts present text:\n{}", paint.plain(note.plain_body().trim_end())))?;
+        output.line(format!(
+            "\nIts present text:\n{}",
+            paint.plain(note.without_lists().trim_end())
+        ))?;
     }
     Ok(())
 }

@@ -4,12 +4,16 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::{Failure, Outcome, Result, Session};
 use crate::engine::{self, Asker, CLAUDE_CODE};
 use crate::hook::{self, Event};
 use crate::mcp;
+
+/// Set for a hook that was started again with its variables.
+const RESTARTED: &str = "LOREKEEP_HOOK_RESTARTED";
 
 #[derive(Debug, clap::Args)]
 pub struct HookArgs {
@@ -22,6 +26,9 @@ pub struct HookArgs {
     /// The client, for notes that are limited to one
     #[arg(long, default_value = CLAUDE_CODE)]
     client: String,
+    /// Run with this variable set, since Claude Code's hooks have no `env`
+    #[arg(long, value_name = "NAME=VALUE", hide = true)]
+    env: Vec<String>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -49,12 +56,21 @@ pub fn is_bare_hook(arguments: &[OsString]) -> bool {
 
 pub fn hook(session: &Session, args: &HookArgs) -> Outcome {
     let answer = || {
+        let variables = args.env.iter().filter_map(|pair| pair.split_once('='));
+        let missing: Vec<_> =
+            variables.filter(|(name, value)| std::env::var(name).as_deref() != Ok(value)).collect();
+        if !missing.is_empty() && std::env::var_os(RESTARTED).is_none() {
+            let mut again =
+                Command::new(std::env::current_exe().map_err(|cause| cause.to_string())?);
+            again.args(std::env::args_os().skip(1)).envs(missing).env(RESTARTED, "1");
+            return again.status().map(drop).map_err(|cause| cause.to_string());
+        }
         if io::stdin().is_terminal() {
             return Err("it reads an event from Claude Code; try `lorekeep recall PROMPT`".into());
         }
         let deadline = Instant::now() + Duration::from_millis(args.deadline_ms.into());
         let (read, arrival) = std::sync::mpsc::channel();
-        std::thread::spawn(move || read.send(Event::read(io::stdin())));
+        std::thread::spawn(move || drop(read.send(Event::read(io::stdin()))));
         let engine = session.pinned_engine();
         let event = arrival.recv_timeout(deadline.saturating_duration_since(Instant::now()));
         let event = event.map_err(|_| "no event came by the deadline")??;
@@ -64,6 +80,14 @@ pub fn hook(session: &Session, args: &HookArgs) -> Outcome {
             agent: session.agent.clone(),
         };
         let print = |answer: &serde_json::Value| writeln!(io::stdout(), "{answer}");
+        if let (Err(failure @ Failure::Engine(engine::Error::Config { .. })), true) =
+            (&engine, event.is_start())
+        {
+            // Standard error reaches only a debug log, and the user should know that memory is off.
+            let _ = print(
+                &serde_json::json!({"systemMessage": format!("Lorekeep is off until this is mended: {failure}")}),
+            );
+        }
         hook::respond(engine.map_err(|failure| failure.to_string())?, asker, event, deadline, print)
     };
     if let Ok(Err(fault)) = catch_unwind(AssertUnwindSafe(answer)) {

@@ -60,12 +60,14 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
     if !args.dry_run {
         if let Some(engine) = &engine {
             // The first prompt has no time to wait for the first scan.
-            engine.read(|reader| {
+            output.warn_of(&engine.read(|reader| {
                 session
                     .agent
                     .as_ref()
-                    .map_or(Ok(()), |name| reader.blocks_labelled(name, None).map(drop))
-            })?;
+                    .map(|name| reader.blocks_labelled(name, None))
+                    .transpose()?;
+                reader.idle_settings()
+            })?);
         }
         for change in &changes {
             change.apply().map_err(|cause| Failure::Other {
@@ -98,8 +100,11 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
     if let Some(engine) = engine {
         let unasked =
             if client == Client::ClaudeCode { format!(" {UNASKED}") } else { String::new() };
+        let access = if args.read_only { "read-only" } else { "read and write" };
+        let (identity, gate) =
+            (session.agent.as_deref().unwrap_or("none"), if args.gate { "on" } else { "off" });
         let notice = format!(
-            "Vault: {}. New conversations use it.\n{REACH}{unasked}",
+            "New conversations use {}.\nAccess: {access}. Identity: {identity}. Gate on other memory tools: {gate}.\n{REACH}{unasked}",
             engine.vault.root().display()
         );
         if output.json { output.remark(notice) } else { output.line(output.paint.plain(notice))? }

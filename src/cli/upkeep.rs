@@ -67,11 +67,12 @@ pub fn describe_init(done: &Initialised) -> String {
 
 pub fn sync(session: &mut Session, args: &args::Sync) -> Result {
     let engine = session.engine_at(args.dir.as_deref())?;
-    let synced = engine.sync(SyncOptions {
+    let mut synced = engine.sync(SyncOptions {
         full: args.full,
         accept_deletions: args.accept_deletions,
         remote: args.remote,
     })?;
+    session.narrow(engine.unobserved()).withhold(&mut synced.problems, |problem| &problem.path)?;
     let outcome = git::outcome(&synced.git, args.remote);
     let output = &mut session.output;
     if output.json {

@@ -73,8 +73,23 @@ impl PartialEq for Patterns {
 }
 
 impl Patterns {
+    /// The plain names that are no file or folder among `paths`.
+    pub fn unmatched(&self, paths: &[NotePath]) -> Vec<&str> {
+        let is_unmatched = |text: &&String| {
+            !text.contains(['*', '?', '[', '{'])
+                && *text != "."
+                && !paths.iter().any(|path| {
+                    [path.as_str(), path.without_md()]
+                        .iter()
+                        .any(|name| is_in_folder(&fold(name), text))
+                })
+        };
+        self.texts.iter().filter(is_unmatched).map(String::as_str).collect()
+    }
+
     pub fn hold(&self, path: &NotePath) -> bool {
-        !self.texts.is_empty() && self.matches(&fold(path.as_str()))
+        !self.texts.is_empty()
+            && [path.as_str(), path.without_md()].iter().any(|name| self.matches(&fold(name)))
     }
 
     fn matches(&self, folded_path: &str) -> bool {

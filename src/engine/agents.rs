@@ -96,6 +96,9 @@ impl Engine {
                 .with_body(&format!("{text}\n"))
                 .map_err(|cause| unchanged(cause.to_string()))?;
             let changed = self.parse(&path, &after);
+            if !changed.output().is_empty() {
+                return Err(unchanged("the text holds Lorekeep's markers".into()));
+            }
             if changed.properties() != note.properties() || !self.gives(&changed.meta) {
                 return Err(unchanged(
                     "the text would be read as its properties or its scope".into(),

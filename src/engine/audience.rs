@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::{Engine, Reader, Result, Selection};
+use super::{Engine, Error, Reader, Result, Selection};
 use crate::catalog::NoteRow;
 use crate::git::Checkout;
 use crate::memory::audience::Audience;
@@ -32,6 +32,20 @@ impl Engine {
     /// The project that the agent works on.
     pub fn project(&self) -> Option<&str> {
         Some(self.audience.as_ref()?.projects.as_ref()?.first()?)
+    }
+
+    /// Drops the items that name a withheld file, from the report of a change to the whole vault.
+    pub fn withhold<T>(&self, items: &mut Vec<T>, path: impl Fn(&T) -> &str) -> Result<()> {
+        if self.audience.is_some() {
+            let is_given = |reader: &Reader, item| {
+                NotePath::parse(path(item)).is_ok_and(|it| reader.gives_file(&it))
+            };
+            let given: Vec<bool> =
+                self.read(|reader| Ok(items.iter().map(|item| is_given(reader, item)).collect()))?;
+            let mut given = given.into_iter();
+            items.retain(|_| given.next() == Some(true));
+        }
+        Ok(())
     }
 
     pub(super) fn gives(&self, note: &NoteMeta) -> bool {
@@ -86,7 +100,13 @@ impl Reader<'_> {
 
     /// Who a deleted note was for is not known, so an agent has no way to its history.
     pub(super) fn check_given(&self, name: &str) -> Result<()> {
-        self.engine.audience.as_ref().map_or(Ok(()), |_| self.locate_note(name).map(drop))
+        if self.engine.audience.is_some() && !self.locate_section(name)?.0.blocks.is_empty() {
+            return Err(Error::refused(
+                "its versions hold lists of all notes",
+                "Only the vault's owner sees them.",
+            ));
+        }
+        Ok(())
     }
 
     pub(super) fn given_notes(&self) -> Result<Vec<NoteRow>> {

@@ -75,6 +75,9 @@ impl Reader<'_> {
             };
             findings.extend(codes.contains(&code).then(|| Finding::from_problem(code, &problem)));
         }
+        if codes.contains(&Code::Stale) {
+            findings.extend(self.outdated_exports()?);
+        }
         findings.sort_by_key(|finding| finding.code);
         Ok(findings)
     }

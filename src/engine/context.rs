@@ -6,8 +6,12 @@ use super::list::day_of;
 use super::{Engine, Reader, Result};
 use crate::catalog::NoteRow;
 use crate::inject;
+use crate::memory::audience::Audience;
+use crate::memory::audit::Foreign;
 use crate::memory::identity::Terms;
 use crate::memory::lifecycle::days_between;
+use crate::model::{Finding, FindingCode, counted};
+use crate::rank::labels;
 use crate::recall::context::{Context, Item, Layer, compose};
 use crate::recall::{Entry, Known, export, version_of};
 
@@ -22,17 +26,25 @@ impl Engine {
         if self.audience.as_ref().and_then(|it| it.client.as_deref()) != Some(CLAUDE_CODE) {
             return Known::new();
         }
-        let files: Vec<_> =
-            self.places.read().iter().map(crate::memory::audit::Foreign::new).collect();
-        let loaded = files.iter().filter_map(|file| file.loaded());
-        loaded.flat_map(|(file, lines)| export::versions_in(file, lines)).collect()
+        self.exports().into_iter().flat_map(|(_, versions)| versions).collect()
+    }
+
+    fn exports(&self) -> Vec<(String, Known)> {
+        let files = self.places.read().into_iter().map(|file| Foreign::new(&file));
+        let versions = |file: Foreign| {
+            Some((
+                file.path.clone(),
+                file.loaded().map(|(it, lines)| export::versions_in(it, lines))?,
+            ))
+        };
+        files.filter_map(versions).filter(|(_, versions)| !versions.is_empty()).collect()
     }
 }
 
 impl Reader<'_> {
     pub fn context(&self, known: &Known) -> Result<Context> {
         let (config, today) = (&self.engine.settings.config, inject::now().date());
-        let mut rows = self.catalog.notes()?;
+        let mut rows = self.memory_and_blocks()?;
         let is_block = |row: &NoteRow| config.agents.owner(&row.meta.path).is_some();
         rows.retain(|row| {
             (is_block(row) || self.bar(row).is_none()) && self.engine.gives(&row.meta)
@@ -68,6 +80,44 @@ impl Reader<'_> {
         }
         let known = known.iter().cloned().chain(self.engine.exported()).collect();
         Ok(compose(items, &known, config.recall.context_tokens.0))
+    }
+
+    /// Through the search index's labels, which is far quicker than reading every row.
+    fn memory_and_blocks(&self) -> Result<Vec<NoteRow>> {
+        let ids =
+            self.fulltext.labelled(&labels::memory_and_blocks(&self.engine.settings.config))?;
+        Ok(ids
+            .into_iter()
+            .filter_map(|id| self.catalog.note_by_id(id).transpose())
+            .collect::<std::result::Result<_, _>>()?)
+    }
+
+    /// Exports that hold a text which has since been changed, archived, made private or removed.
+    pub fn outdated_exports(&self) -> Result<Vec<Finding>> {
+        let exports = self.engine.exports();
+        if exports.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (config, anyone) = (&self.engine.settings.config, Audience::default());
+        let mut rows = self.memory_and_blocks()?;
+        rows.retain(|row| {
+            Layer::of(&row.meta).is_some()
+                && self.bar(row).is_none()
+                && anyone.admits(&row.meta, config)
+        });
+        let notes = rows.iter().filter_map(|row| self.engine.read_note(&row.meta.path).ok());
+        let current: Known = notes.map(|(_, note)| Entry::new(&note, None).version).collect();
+        let finding = |(file, versions): (String, Known)| {
+            let count = versions.difference(&current).count();
+            let message = format!(
+                "it holds the old text of {} since changed, archived, made private or removed",
+                counted(count, "note")
+            );
+            (count > 0).then(|| {
+                Finding::new(FindingCode::Stale, message, "Run `lorekeep export` again.").at(file)
+            })
+        };
+        Ok(exports.into_iter().filter_map(finding).collect())
     }
 
     /// Of notes that claim one topic, only the owner.

@@ -20,6 +20,8 @@ pub struct ExportJob {
     /// In place of the usual files.
     pub to: Option<PathBuf>,
     pub remove: bool,
+    /// Also over what someone wrote inside a block.
+    pub force: bool,
 }
 
 #[derive(Debug)]
@@ -57,14 +59,18 @@ impl Engine {
 
         let mut plans = Vec::new();
         if let Some(file) = job.to.as_ref().filter(|_| job.rules) {
-            plans.push(plan(file, RULES, of(&[Layer::Directive], &|_| true))?);
+            plans.push(job.plan(file, RULES, of(&[Layer::Directive], &|_| true))?);
         } else if job.rules {
             // A project's rules stay out of the file that every project loads.
             let general = self.places.claude.as_ref().ok_or_else(lost)?.join("rules/lorekeep.md");
             let own = checkout.top.join(".claude/rules/lorekeep.md");
-            plans.push(plan(&general, RULES, of(&[Layer::Directive], &is_general))?);
+            plans.push(job.plan(&general, RULES, of(&[Layer::Directive], &is_general))?);
             if Some(&checkout.top) != self.places.home.as_ref() && own != general {
-                plans.push(plan(&own, RULES, of(&[Layer::Directive], &|item| !is_general(item)))?);
+                plans.push(job.plan(
+                    &own,
+                    RULES,
+                    of(&[Layer::Directive], &|item| !is_general(item)),
+                )?);
             }
         }
         if job.memory {
@@ -72,7 +78,7 @@ impl Engine {
             let takes = |item: &Item| shared.is_none() || is_general(item);
             let folder = shared.clone().or_else(|| self.places.memory_of(&checkout.main));
             let file = job.to.clone().or(folder.map(|it| it.join("MEMORY.md"))).ok_or_else(lost)?;
-            plans.push(plan(&file, MEMORY, of(&[Layer::Feedback, Layer::Profile], &takes))?);
+            plans.push(job.plan(&file, MEMORY, of(&[Layer::Feedback, Layer::Profile], &takes))?);
         }
         plans.retain(|it| {
             it.change.before.is_some() || it.change.after.is_some() || !it.left_out.is_empty()
@@ -85,32 +91,41 @@ impl Engine {
     }
 }
 
-fn plan(path: &Path, layer: &'static str, items: Vec<Item>) -> Result<Exported> {
-    let name = path.display();
-    let before = outside::read(path).map_err(|cause| {
-        Error::invalid(format!("cannot read {name}: {cause}"), "Check its permissions.")
-    })?;
-    let file = Note::parse(
-        &NotePath::parse("export.md").expect("it is a plain name"),
-        before.as_deref().unwrap_or_default(),
-    );
-    if let Some(fault) = file.problems.iter().find(|problem| problem.code == ProblemCode::Block) {
-        let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
-        return Err(Error::refused(format!("{name}{line}: {}", fault.message), &fault.hint));
+impl ExportJob {
+    fn plan(&self, path: &Path, layer: &'static str, items: Vec<Item>) -> Result<Exported> {
+        let name = path.display();
+        let before = outside::read(path).map_err(|cause| {
+            Error::invalid(format!("cannot read {name}: {cause}"), "Check its permissions.")
+        })?;
+        let file = Note::parse(
+            &NotePath::parse("export.md").expect("it is a plain name"),
+            before.as_deref().unwrap_or_default(),
+        );
+        if let Some(fault) = file.problems.iter().find(|problem| problem.code == ProblemCode::Block)
+        {
+            let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
+            return Err(Error::refused(format!("{name}{line}: {}", fault.message), &fault.hint));
+        }
+        if !self.force && export::is_edited(&file, layer) {
+            return Err(Error::refused(
+                format!("{name} was edited between Lorekeep's markers"),
+                "Move that text out of the block or into a note, then export with `--force`.",
+            ));
+        }
+        let Filled { content, given, left_out } = export::fill(items, &file, layer);
+        let after = export::splice(&file, layer, &content).map_err(|cause| {
+            Error::refused(
+                format!("cannot change {name}: {cause}"),
+                "Nothing was written. Look for a code fence that is not closed.",
+            )
+        })?;
+        // A file that held nothing but the block goes with it.
+        let after = Some(after).filter(|after| !after.is_empty() || before.as_ref() == Some(after));
+        Ok(Exported {
+            layer,
+            change: FileChange { path: path.to_owned(), before, after },
+            given,
+            left_out,
+        })
     }
-    let Filled { content, given, left_out } = export::fill(items, &file, layer);
-    let after = export::splice(&file, layer, &content).map_err(|cause| {
-        Error::refused(
-            format!("cannot change {name}: {cause}"),
-            "Nothing was written. Look for a code fence that is not closed.",
-        )
-    })?;
-    // A file that held nothing but the block goes with it.
-    let after = Some(after).filter(|after| !after.is_empty() || before.as_ref() == Some(after));
-    Ok(Exported {
-        layer,
-        change: FileChange { path: path.to_owned(), before, after },
-        given,
-        left_out,
-    })
 }

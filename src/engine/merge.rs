@@ -46,6 +46,13 @@ impl Engine {
                 Ok((bytes, note))
             };
             let ((before, survivor), (_, other)) = (mended(&into)?, mended(&from)?);
+            let private = &self.settings.config.private;
+            if private.hold(&from) && !private.hold(&into) && !survivor.meta.private {
+                return Err(Error::refused(
+                    format!("{from} is in a private folder, and agents can read {into}"),
+                    "Merge them the other way round, or `mv` it out first.",
+                ));
+            }
             let is_loaded =
                 |note: &Note| note.meta.kind.as_ref().is_some_and(Kind::is_always_loaded);
             if is_loaded(&other) && !is_loaded(&survivor) {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::discover::with_home;
 use super::{Reader, Result};
-use crate::model::{Problem, Role, fold};
+use crate::config::CONFIG_PATH;
+use crate::model::{Problem, ProblemCode, Role, fold};
 use crate::state::WatcherInfo;
 use crate::usage::Churn;
 
@@ -25,6 +27,32 @@ pub struct VaultStatus {
 }
 
 impl Reader<'_> {
+    /// Settings that name what is not there. A slip in `private` would otherwise go unseen.
+    pub fn idle_settings(&self) -> Result<Vec<Problem>> {
+        let settings = &self.engine.settings;
+        let mut problems = Vec::new();
+        if self.engine.audience.is_none() {
+            for name in settings.config.private.unmatched(&self.catalog.paths()?) {
+                let message = format!("`private` lists `{name}`, and no file is there");
+                let hint = "If it is misspelt or has moved, agents can read those notes.";
+                problems.push(Problem::new(ProblemCode::Config, CONFIG_PATH, message, hint));
+            }
+        }
+        for folder in settings.user.skills.iter().filter(|folder| !with_home(folder).is_dir()) {
+            let (file, message) = (
+                self.engine.home.settings_file(),
+                format!("`skills` lists {}, which is no folder", folder.display()),
+            );
+            problems.push(Problem::new(
+                ProblemCode::Config,
+                file.display(),
+                message,
+                "Give its full path.",
+            ));
+        }
+        Ok(problems)
+    }
+
     pub fn status(&self) -> Result<VaultStatus> {
         let mut status = VaultStatus {
             watcher: self.engine.state.watcher(),
@@ -33,6 +61,7 @@ impl Reader<'_> {
             stale: self.stale,
             ..VaultStatus::default()
         };
+        status.problems.extend(self.idle_settings()?);
         let mut tags = HashSet::new();
         let rows = self.catalog.notes()?;
         status.other_files = self.catalog.file_count()?.saturating_sub(rows.len());

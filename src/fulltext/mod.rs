@@ -29,7 +29,7 @@ mod stop_words;
 mod tests;
 mod tokenizer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use self::batch::Batch;
@@ -72,6 +72,16 @@ impl Fulltext {
 
     pub fn search(&self, query: &Query, selection: &Selection) -> Result<Results, FulltextError> {
         guarded(|| search::run(&self.snapshot, query, selection))
+    }
+
+    /// The documents that have one of these labels.
+    pub fn labelled(&self, labels: &[String]) -> Result<BTreeSet<u64>, FulltextError> {
+        guarded(|| {
+            Ok(search::labelled(&self.snapshot, labels)?
+                .into_iter()
+                .map(|doc| self.snapshot.id(doc))
+                .collect())
+        })
     }
 
     /// For each live document, by id, a digest of every field, term and position indexed for it.

@@ -50,7 +50,7 @@ impl Results {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Match {
     pub id: u64,
     pub score: f32,
@@ -136,7 +136,7 @@ fn named(snapshot: &Snapshot, name: &str) -> Result<Vec<(Doc, Naming)>> {
     Ok(found)
 }
 
-fn labelled(snapshot: &Snapshot, labels: &[String]) -> Result<Vec<Doc>> {
+pub fn labelled(snapshot: &Snapshot, labels: &[String]) -> Result<Vec<Doc>> {
     let mut docs = Vec::new();
     for label in labels {
         docs.extend(snapshot.keyed(Key::Label(label))?);

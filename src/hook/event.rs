@@ -45,6 +45,10 @@ impl Event {
             .map_err(|cause| format!("the event is not one of Claude Code's: {cause}"))
     }
 
+    pub fn is_start(&self) -> bool {
+        self.hook_event_name == "SessionStart"
+    }
+
     pub(super) fn occasion(&self) -> Option<Occasion> {
         match self.hook_event_name.as_str() {
             "UserPromptSubmit" => self.prompt.clone().map(Occasion::Prompt),

@@ -50,7 +50,7 @@ pub(super) fn judge(
     Ok(Answer {
         speech: Some(Speech::Denial(text)),
         records: vec![Record::Denied(save)],
-        used: Vec::new(),
+        ..Answer::default()
     })
 }
 

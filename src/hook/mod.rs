@@ -26,6 +26,8 @@ const STALE: &str = "\nThe index is catching up, so the newest notes may be miss
 #[derive(Debug, Default)]
 struct Answer {
     speech: Option<Speech>,
+    /// For the user, and not for the model.
+    notice: Option<String>,
     records: Vec<Record>,
     used: Vec<NotePath>,
 }
@@ -55,7 +57,7 @@ pub fn respond(
     if let (Occasion::Start { has_forgotten: true }, Some(conversation)) = (&occasion, open()) {
         conversation.record(&[Record::Reset]).map_err(|cause| cause.to_string())?;
     }
-    let (conversation, is_start) = (open(), matches!(occasion, Occasion::Start { .. }));
+    let conversation = open();
 
     let (reports, heard) = mpsc::channel();
     let (worker, past, cwd) = (engine.unobserved(), conversation.clone(), event.cwd.clone());
@@ -91,12 +93,19 @@ pub fn respond(
         }
         _ => None,
     };
+    let mut output = Value::Null;
     if let Some(mut said) = said {
         said["hookEventName"] = json!(event.hook_event_name);
-        print(&json!({"hookSpecificOutput": said})).map_err(|cause| cause.to_string())?;
+        output["hookSpecificOutput"] = said;
+    }
+    if let Some(notice) = &last.notice {
+        output["systemMessage"] = json!(notice);
+    }
+    if !output.is_null() {
+        print(&output).map_err(|cause| cause.to_string())?;
         engine.count_uses_in_passing(&last.used.iter().collect::<Vec<_>>());
     }
-    if is_start {
+    if event.is_start() {
         conversation::forget_old(&folder);
     }
     // Past the deadline, the lock may be held by this process's own worker.
@@ -127,7 +136,10 @@ fn answer(
             Occasion::Start { .. } => {
                 let context = reader.context(&past.sent)?;
                 let given = context.given.iter().map(|it| (&it.entry, it.layer != Layer::Recent));
-                giving(&context.text, given, past)
+                let outdated = reader.outdated_exports()?.into_iter().next();
+                let notice =
+                    outdated.map(|finding| format!("Lorekeep: {finding}. {}", finding.hint));
+                Answer { notice, ..giving(&context.text, given, past) }
             }
             Occasion::Save(input) => gate::judge(reader, engine, input, past)?,
         };

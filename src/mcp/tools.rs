@@ -140,6 +140,11 @@ impl Call<'_> {
         {
             hit.remove("highlights");
         }
+        if value["hits"] == json!([]) {
+            value["hint"] = json!(
+                "Try other words or fewer filters. `kind` and `project` must be spelled exactly."
+            );
+        }
         value["project"] = json!(project);
         Ok(value)
     }
@@ -276,6 +281,12 @@ impl Call<'_> {
             })
         };
         let operation = match given.action.unwrap_or(BlockAction::Show) {
+            BlockAction::Show if given.text.is_some() => {
+                return Err(Error::invalid(
+                    "nothing was written, since no action was named",
+                    "Use append, replace or rewrite.",
+                ));
+            }
             BlockAction::Show => {
                 return self.engine.read(|reader| {
                     Ok(wire::agents::blocks(
@@ -300,7 +311,7 @@ impl Call<'_> {
 fn parsed<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|cause| {
         Error::invalid(
-            format!("the arguments do not fit: {}", cause.to_string()),
+            format!("the arguments do not fit: {cause}"),
             "Call it again as its schema says.",
         )
     })

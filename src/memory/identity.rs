@@ -41,9 +41,9 @@ impl Terms {
     }
 }
 
-/// The text that counts towards the limit.
+/// The text that counts towards the limit. A live list is no part of it, as it may name any note.
 pub fn value(note: &Note) -> String {
-    note.plain_body().trim().to_owned()
+    note.without_lists().trim().to_owned()
 }
 
 /// The block's new text, or why it stays as it is.
@@ -54,6 +54,12 @@ pub fn apply(operation: &Operation, note: &Note) -> Result<String, Finding> {
         return refuse(
             "the block is read-only".into(),
             "Only a person changes it, in the note itself.",
+        );
+    }
+    if !note.output().is_empty() {
+        return refuse(
+            "the block holds a live list".into(),
+            "A person must take its markers out first.",
         );
     }
     let (after, added) = match operation {

@@ -159,6 +159,13 @@ impl Note {
         lines.join("\n").trim_matches('\n').to_owned()
     }
 
+    /// The body with `\n` line ends, and with nothing between the markers of its blocks.
+    pub fn without_lists(&self) -> String {
+        let text = &self.source.text;
+        let parts = between(self.body_start..text.len(), &self.output.contents);
+        with_newlines(&parts.map(|part| &text[part]).collect::<String>()).into_owned()
+    }
+
     /// The contents of blocks in `source.text`, also where their markers are faulty.
     pub fn output(&self) -> &[std::ops::Range<usize>] {
         &self.output.contents

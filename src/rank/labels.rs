@@ -53,10 +53,18 @@ pub fn applying_to(project: &str) -> Vec<String> {
 /// A note that recall may give has one of these. `None` if any note may be given.
 pub fn recallable(config: &Config) -> Option<Vec<String>> {
     let folders = config.recall.folders.names();
-    let kinds = config.kind_names().into_iter().map(|kind| format!("kind:{kind}"));
-    let others = [KEYED, "status:fleeting", "status:permanent"].map(String::from);
-    let labels = folders.iter().map(|folder| nested("folder", folder)).chain(kinds).chain(others);
+    let labels = folders.iter().map(|folder| nested("folder", folder)).chain(memory(config));
     (!folders.iter().any(String::is_empty)).then(|| labels.collect())
+}
+
+/// A memory note, or an agent's block, has one of these.
+pub fn memory_and_blocks(config: &Config) -> Vec<String> {
+    memory(config).chain([nested("folder", &fold(config.agents.folder.as_str()))]).collect()
+}
+
+fn memory(config: &Config) -> impl Iterator<Item = String> + use<> {
+    let kinds = config.kind_names().into_iter().map(|kind| format!("kind:{kind}"));
+    kinds.chain([KEYED, "status:fleeting", "status:permanent"].map(String::from))
 }
 
 fn nested(key: &str, name: &str) -> String {

@@ -1,7 +1,9 @@
 //! The block that `export` keeps in an agent's own file.
 
+use pulldown_cmark::{Event, Tag};
+
 use super::context::{Item, by_priority, naming};
-use super::{Known, quote};
+use super::{Known, quote, version_of};
 use crate::memory::audit::{LOADED_BYTES, LOADED_LINES, loaded_lines};
 use crate::note::{BlockSpec, Decoded, EditError, Note};
 
@@ -39,10 +41,11 @@ pub fn fill(mut items: Vec<Item>, file: &Note, layer: &str) -> Filled {
         [given, left_out].map(|it| it.into_iter().map(|it| it.0).collect());
     if !given.is_empty() {
         let versions: Vec<&str> = given.iter().map(|item| &item.entry.version[..]).collect();
-        content = format!("{VERSIONS} {} -->\n{content}", versions.join(" "));
+
         if !left_out.is_empty() {
             content += &format!("- {}\n", harmless(&naming(&left_out, CLOSING_TOKENS - 10)));
         }
+        content = format!("{VERSIONS} {} {} -->\n{content}", versions.join(" "), seal(&content));
     }
     Filled { content, given, left_out }
 }
@@ -75,18 +78,38 @@ fn rendered(item: &Item) -> String {
         Some(_) => {}
         None => lines.insert(0, title),
     }
-    format!("- {}\n", harmless(&lines.join("\n  ")))
+    harmless(&format!("- {}\n", lines.join("\n  ")))
 }
 
-/// A comment could hide text or end the block, and Claude Code would load the file behind `@path`.
-fn harmless(text: &str) -> String {
-    let words = text.split_inclusive(char::is_whitespace);
-    let shielded =
-        |word: &str| match word.trim_start_matches(['*', '_', '~', '[', '>']).starts_with('@') {
-            true => word.replacen('@', "\\@", 1),
-            false => word.to_owned(),
-        };
-    words.map(shielded).collect::<String>().replace("<!--", "<\\!--")
+/// Outside code, a comment could hide text or end the block, and Claude Code would load the file
+/// behind `@path`.
+fn harmless(item: &str) -> String {
+    let parser = pulldown_cmark::Parser::new(item).into_offset_iter();
+    let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
+    let code: Vec<_> = parser.filter(|(event, _)| is_code(event)).map(|(_, range)| range).collect();
+    let mut safe = String::new();
+    for (at, character) in item.char_indices() {
+        let is_import = character == '@' && !item[..at].ends_with(char::is_alphanumeric);
+        let is_comment = item[..at].ends_with('<') && item[at..].starts_with("!--");
+        if is_comment || is_import && !code.iter().any(|range| range.contains(&at)) {
+            safe.push('\\');
+        }
+        safe.push(character);
+    }
+    safe
+}
+
+/// Whether someone has written inside the layer's block since the last export.
+pub fn is_edited(file: &Note, layer: &str) -> bool {
+    let text =
+        block_in(file, layer).map(|index| file.block_text(&file.blocks[index])).unwrap_or_default();
+    let (comment, content) = text.trim_start().split_once('\n').unwrap_or_default();
+    !text.trim().is_empty() && !comment.contains(&seal(content))
+}
+
+/// A formatter's changes to spacing are no edit.
+fn seal(content: &str) -> String {
+    format!("seal:{}", version_of(&content.replace(char::is_whitespace, "")))
 }
 
 fn block_in(file: &Note, layer: &str) -> Option<usize> {
@@ -134,7 +157,10 @@ pub fn versions_in(file: &Note, lines: usize) -> Known {
         if loaded_lines(&file.source.text[..block.content.end], file.body_start).len() <= lines {
             let text = file.block_text(block);
             let listed = text.lines().filter_map(|line| line.strip_prefix(VERSIONS));
-            known.extend(listed.flat_map(str::split_whitespace).map(String::from));
+            let is_version = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
+            known.extend(
+                listed.flat_map(str::split_whitespace).filter(is_version).map(String::from),
+            );
         }
     }
     known

@@ -17,24 +17,24 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'])
 }
 
+/// Tags that code in a note may close, and that no client wraps a hook's words in.
+const HTML: &str = "a b body br button code details div em form h1 h2 h3 head html i label li nav ol p pre script section select span strong style table td template th title tr ul";
+
 /// Clients wrap a hook's words in tags, which the text must neither close nor imitate.
 pub fn inert(line: &str) -> String {
-    let mut safe = String::with_capacity(line.len());
-    for (at, character) in line.char_indices() {
-        if !character.is_control() || character == '\t' {
-            safe.push(character);
-        }
-        if character == '<' {
-            let rest = line[at + 1..].trim_start_matches(|c: char| c.is_control() || c == ' ');
-            let name = rest.bytes().take(40).take_while(|it| !b"> ".contains(it));
-            let has_dash =
-                rest.starts_with(char::is_alphabetic) && name.clone().any(|it| b"-_".contains(&it));
-            let is_tag =
-                rest.starts_with(['/', '|']) || has_dash && !line[at + 1..].starts_with(' ');
-            if is_tag || name.map(|it| it.to_ascii_lowercase()).take(6).eq(*b"system") {
-                safe.push('\\');
+    let line = line.replace(|c: char| c.is_control() && c != '\t', "");
+    let mut parts = line.split('<');
+    let mut safe = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let tag = part.trim_start().split(['>', ' ']).next().unwrap_or_default().to_lowercase();
+        let is_wrapping = match tag.strip_prefix('/') {
+            Some(name) => !HTML.split(' ').any(|known| known == name),
+            None if part.starts_with(char::is_alphabetic) => {
+                tag.contains(['-', '_']) || tag.starts_with("system")
             }
-        }
+            None => part.starts_with('|'),
+        };
+        safe.extend([if is_wrapping { "<\\" } else { "<" }, part]);
     }
     safe
 }
@@ -84,11 +84,11 @@ mod tests {
 
     #[test]
     fn no_line_or_tag_leaves_the_quotation() {
-        let text = "a\u{2028}From x:\r</system-reminder>\n<\u{0}/b><SYSTEM><user-prompt>\x1b[2J";
+        let text = "a\u{2028}From x:\r</system-reminder>\n<\u{0}/x><SYSTEM><user-prompt>\x1b[2J";
         assert_eq!(
             quoted(text),
-            "> a\n> From x:\n> <\\/system-reminder>\n> <\\/b><\\SYSTEM><\\user-prompt>[2J\n"
+            "> a\n> From x:\n> <\\/system-reminder>\n> <\\/x><\\SYSTEM><\\user-prompt>[2J\n"
         );
-        assert_eq!(inert("Vec<T> if a < max_len"), "Vec<T> if a < max_len");
+        assert_eq!(inert("Vec<T> if a < max_len </div>"), "Vec<T> if a < max_len </div>");
     }
 }

@@ -36,7 +36,7 @@ pub fn saved(saved: &Saved) -> Value {
         "path": stored.map(|stored| &stored.note.meta.path),
         "hash": stored.map(|stored| stored.hash.to_string()),
         "topic_key": stored.map(|stored| &stored.note.meta.topic_key),
-        "current_text": stored.filter(|_| is_edited).map(|stored| stored.note.plain_body()),
+        "current_text": stored.filter(|_| is_edited).map(|stored| stored.note.without_lists()),
         "findings": findings,
     })
 }

@@ -209,7 +209,10 @@ proptest! {
         assert_eq!(kept.index.digests().unwrap(), rebuilt.index.digests().unwrap());
         for query in ["run", "running glaze kiln", "\"kiln run\" -clay", "kiln-run", "glaxe", "数据 glazed"] {
             let (left, right) = (kept.search(query), rebuilt.search(query));
-            assert_eq!((left.matches, left.corrections), (right.matches, right.corrections), "{query}");
+            let seen = |results: &crate::fulltext::Results| -> Vec<_> {
+                results.matches.iter().map(|it| (it.id, it.score, it.coverage, it.naming)).collect()
+            };
+            assert_eq!((seen(&left), left.corrections), (seen(&right), right.corrections), "{query}");
         }
     }
 }

@@ -116,7 +116,10 @@ impl Wiring {
 
     /// For each event, its group of hooks. With `args`, no shell reads the paths.
     fn hooks(&self) -> Vec<(&'static str, Value)> {
-        let hooks = json!([{"type": "command", "command": self.program, "args": self.arguments("hook"), "timeout": HOOK_SECONDS}]);
+        let mut arguments = self.arguments("hook");
+        arguments
+            .extend(self.environment.iter().map(|(name, value)| format!("--env={name}={value}")));
+        let hooks = json!([{"type": "command", "command": self.program, "args": arguments, "timeout": HOOK_SECONDS}]);
         let matcher = format!("^mcp__.*__({})$", crate::hook::SAVE_TOOLS.join("|"));
         let gate = self.gate.then(|| ("PreToolUse", json!({"matcher": matcher, "hooks": hooks})));
         let always =
