@@ -3,6 +3,8 @@
 //! ```text
 //! cargo build --release && cargo run --release --example bench -- VAULT [QUERY]
 //! ```
+//!
+//! With `LOREKEEP_MODELS` set, it then embeds the vault and times the uses of vectors.
 
 mod support;
 
@@ -64,7 +66,18 @@ fn main() -> Result<()> {
         bench.run(&["save", &text, "--title", &words[0], "--kind", "learning", "--tag", "notes"])
     };
     row("`save`, no watcher, no git", QUICK_RUNS, save, "`find` with stat", find)?;
-    row("`audit`", SLOW_RUNS, || bench.run(&["audit"]), "cold `sync`", || bench.cold_sync())
+    row("`audit`", SLOW_RUNS, || bench.run(&["audit"]), "cold `sync`", || bench.cold_sync())?;
+    if std::env::var_os("LOREKEEP_MODELS").is_none() {
+        return Ok(());
+    }
+    row("first `embed`", 1, || bench.run(&["embed"]), "bare FTS5 load", || bench.load_fts5())?;
+    for mode in ["hybrid", "deep"] {
+        let search = || bench.run(&["search", &prompt, "--mode", mode]);
+        row(&format!("{mode} `search`, no watcher"), QUICK_RUNS, search, "`find` with stat", find)?;
+    }
+    let hook = || bench.hook("UserPromptSubmit", &prompt);
+    row("`hook` with models, no deadline", QUICK_RUNS, hook, "`find` with stat", find)?;
+    row("`save` with models", QUICK_RUNS, save, "`find` with stat", find)
 }
 
 fn row(

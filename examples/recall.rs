@@ -4,6 +4,7 @@
 //! cargo build --release && cargo run --release --example recall -- PROMPTS.jsonl [VAULT | SET.json.gz]...
 //! ```
 //!
+//! With `LOREKEEP_MODELS` set, the notes are embedded first, and search is hybrid.
 //! Each line of the prompts is `{"prompt": text, "notes": [title]}`, and one with no notes is an
 //! everyday prompt. The titles are those of `tests/data/software-notes.jsonl`.
 
@@ -85,6 +86,9 @@ fn row(notes: &str, measure: &str, (part, whole): Share) {
 }
 
 fn prepare(scratch: &Scratch) -> Result<()> {
+    if std::env::var_os("LOREKEEP_MODELS").is_some() {
+        scratch.json(&["embed"])?;
+    }
     scratch.open_all_to_recall()
 }
 
@@ -119,7 +123,7 @@ fn kept_in_set(file: &Path) -> Result<Share> {
     let mut total = (0, 0);
     for group in Set::read(file)?.groups {
         let scratch = Scratch::new()?;
-        let ids = group.write(&scratch.vault)?;
+        let ids = group.write(&scratch.vault, false)?;
         prepare(&scratch)?;
         let questions = group.queries.iter().map(|question| {
             let relevant = ids.iter().filter(|(_, id)| question.relevant.contains(*id));

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::engine::{self, Engine, Selection, SyncOptions};
+use crate::engine::{self, Engine, Mode, Selection, SyncOptions};
 use crate::state::Home;
 use crate::wire::{SearchResults, SyncReport};
 
@@ -32,12 +32,22 @@ impl Vault {
         Ok((&self.engine.sync(SyncOptions::default())?).into())
     }
 
+    /// As `lorekeep embed`: downloads the models if they are missing, and embeds what is not
+    /// embedded yet. Gives the number of passages that it embedded.
+    pub fn embed(&self) -> Result<usize, Error> {
+        self.engine.install_models(None)?;
+        self.engine.read(|_| Ok(()))?;
+        Ok(self.engine.embed(&std::sync::atomic::AtomicBool::new(false))?.embedded)
+    }
+
     /// Searches the notes as they are now, with or without an earlier [`sync`](Self::sync).
     /// Never writes in the vault.
     pub fn search(&self, search: &Search) -> Result<SearchResults, Error> {
         Ok(self
             .engine
-            .read(|reader| reader.search(&search.text, &search.selection, search.limit))?
+            .read(|reader| {
+                reader.search(&search.text, &search.selection, search.limit, search.mode)
+            })?
             .into())
     }
 }
@@ -55,17 +65,23 @@ pub struct Search {
     text: String,
     selection: Selection,
     limit: usize,
+    mode: Option<Mode>,
 }
 
 impl Search {
     /// Plain words, of which any may match. A `"quoted phrase"` must match and a `-word` must not.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), selection: Selection::default(), limit: 10 }
+        Self { text: text.into(), selection: Selection::default(), limit: 10, mode: None }
     }
 
     /// The most hits to return; 10 unless set.
     pub fn limit(self, limit: usize) -> Self {
         Self { limit, ..self }
+    }
+
+    /// How to search. Unless set, hybrid once the vault has vectors, and by keyword before.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode: Some(mode), ..self }
     }
 
     /// Only notes with this tag, or with one nested below it.

@@ -37,6 +37,7 @@ mod git;
 mod layers;
 mod outside;
 mod replaced;
+mod semantic;
 mod state;
 mod usage;
 mod vault;
@@ -56,4 +57,5 @@ mod cli;
 
 pub use api::{Error, Search, Vault};
 pub use cli::run;
+pub use engine::Mode;
 pub use wire::{Correction, Hit, NoteSummary, Problem, SearchResults, SyncReport};

@@ -41,6 +41,12 @@ impl Home {
         &self.data
     }
 
+    /// One folder for all vaults.
+    pub fn models(&self) -> PathBuf {
+        let named = std::env::var_os("LOREKEEP_MODELS").and_then(|it| std::path::absolute(it).ok());
+        named.unwrap_or_else(|| self.data.join("models"))
+    }
+
     pub fn settings_file(&self) -> PathBuf {
         self.settings.join("settings.yaml")
     }
@@ -93,6 +99,11 @@ impl StateFolder {
 
     pub fn index(&self) -> IndexFolder {
         IndexFolder(self.0.join(format!("index-v{INDEX_VERSION}")))
+    }
+
+    /// Holds a store for each model. Raise the number with any change to chunks or the schema.
+    pub fn vectors(&self) -> PathBuf {
+        self.0.join("vectors-v1")
     }
 
     pub fn replaced_store(&self) -> PathBuf {

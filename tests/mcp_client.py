@@ -22,6 +22,7 @@ async def exercise(client, word):
     assert (await call("search", query=word))["hits"][0]["path"] == saved["path"]
     assert (await call("read", note=word))["hash"] == saved["hash"]
     assert text in (await call("context"))["text"]
+    assert text in (await call("reflect", question=word))["text"]
     assert "recommendations" in await call("review")
     assert "tags" in [finding["code"] for finding in (await call("review", audit=True))["findings"]]
     assert word in (await call("blocks", action="append", label="working-notes", text=word))["text"]

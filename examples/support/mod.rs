@@ -17,6 +17,9 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// A retrieval set. Each group becomes a vault of its own.
 #[derive(Deserialize)]
 pub struct Set {
+    /// Whether ids are the notes' names, as links need.
+    #[serde(default)]
+    pub named: bool,
     pub groups: Vec<Group>,
 }
 
@@ -34,16 +37,20 @@ pub struct Question {
 
 impl Set {
     pub fn read(file: &Path) -> Result<Self> {
-        Ok(serde_json::from_reader(BufReader::new(GzDecoder::new(fs::File::open(file)?)))?)
+        let bytes = fs::read(file)?;
+        Ok(match file.extension().is_some_and(|ending| ending == "gz") {
+            true => serde_json::from_reader(BufReader::new(GzDecoder::new(&bytes[..])))?,
+            false => serde_json::from_slice(&bytes)?,
+        })
     }
 }
 
 impl Group {
-    /// Writes a note for each document, under a name that says nothing. Gives each path's id.
-    pub fn write(&self, vault: &Path) -> Result<BTreeMap<String, String>> {
+    /// Writes a note for each document, unless `named` under a name that says nothing. Gives each path's id.
+    pub fn write(&self, vault: &Path, named: bool) -> Result<BTreeMap<String, String>> {
         let mut ids = BTreeMap::new();
         for (number, (id, text)) in self.docs.iter().enumerate() {
-            let path = format!("{number:06}.md");
+            let path = if named { format!("{id}.md") } else { format!("{number:06}.md") };
             fs::write(vault.join(&path), text)?;
             ids.insert(path, id.clone());
         }

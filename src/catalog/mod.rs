@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use files::{FileRow, NoteRecord, Record, StoredBlock};
 pub use journal::{Cursor, JournalEntry};
-pub use notes::NoteRow;
+pub use notes::{NoteRow, NoteVersion};
 pub use written::Written;
 
 use crate::model::NotePath;

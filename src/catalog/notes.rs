@@ -17,6 +17,15 @@ pub struct NoteRow {
     pub blocks: Vec<StoredBlock>,
 }
 
+#[derive(Debug, Clone)]
+pub struct NoteVersion {
+    pub path: NotePath,
+    pub id: u64,
+    pub hash: ContentHash,
+    /// In nanoseconds.
+    pub modified: i64,
+}
+
 const SELECT: &str = "SELECT id, role, hash, meta, blocks, size, modified, changed, inode FROM notes JOIN files USING (id)";
 
 fn note(row: &Row) -> Result<NoteRow> {
@@ -100,6 +109,29 @@ impl Catalog {
         let mut problems = lists.concat();
         problems.sort();
         Ok(problems)
+    }
+
+    /// The notes that people wrote and that could be read; no template.
+    pub fn note_versions(&self) -> Result<Vec<NoteVersion>> {
+        let sql = "SELECT path, id, role, hash, modified FROM files
+                   WHERE hash IS NOT NULL AND id NOT IN (SELECT id FROM notes WHERE generated)";
+        let rows: Vec<Option<NoteVersion>> = self.all(sql, [], |row| {
+            let (path, id, modified) = (path(row, 0)?, unsigned(row, 1)?, row.get(4)?);
+            let is_note = role(row, 2)? == Role::Note;
+            Ok(hash(row, 3)?.filter(|_| is_note).map(|hash| NoteVersion {
+                path,
+                id,
+                hash,
+                modified,
+            }))
+        })?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// The targets of one file's links, as written.
+    pub fn links_from(&self, id: u64) -> Result<Vec<String>> {
+        let sql = "SELECT targets FROM links WHERE id = ?";
+        Ok(self.one(sql, [id.cast_signed()], |row| decode(row, 0))?.unwrap_or_default())
     }
 
     /// Each file with links, and their targets.

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
 use jiff::civil::Date;
 
-use crate::engine::Selection;
+use crate::engine::{Mode, Selection};
 use crate::model::Filter;
 use crate::note::parse_day;
 
@@ -51,6 +52,10 @@ pub enum Command {
     Status(Status),
     /// Search the notes
     Search(Search),
+    /// Gather a cited brief on a question: passages, a timeline, and notes that may disagree
+    Reflect(super::reflect::Args),
+    /// Fetch the models if need be, and embed the notes, to search them by meaning
+    Embed(super::embed::Args),
     /// List the notes that pass the filters
     List(List),
     /// Print a note or one section of it, with its links
@@ -111,6 +116,9 @@ pub enum Command {
     /// Run by a hook, to bring the index up to date
     #[command(hide = true)]
     CatchUp,
+    /// Run by tests, to compare the models with other programs
+    #[command(hide = true)]
+    ProbeModels,
     /// Run by git, to merge one note
     #[command(hide = true)]
     MergeDriver(super::git::DriverArgs),
@@ -167,18 +175,14 @@ pub struct Search {
     /// The most hits to show
     #[arg(long, default_value_t = 10, value_name = "N")]
     pub limit: usize,
-    /// How to search. Without models, every mode searches by keyword
-    #[arg(long, value_enum)]
+    /// hybrid adds meaning, links and dates; deep also reranks [default: hybrid once there are vectors]
+    #[arg(long, value_parser = PossibleValuesParser::new(["keyword", "hybrid", "deep"]).try_map(|name| Mode::named(&name).ok_or("no such mode")))]
     pub mode: Option<Mode>,
+    /// Show each arm's part in each score
+    #[arg(long)]
+    pub explain: bool,
     #[command(flatten)]
     pub filters: Filters,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Mode {
-    Keyword,
-    Hybrid,
-    Deep,
 }
 
 #[derive(Debug, Args)]

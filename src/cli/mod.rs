@@ -4,6 +4,7 @@ mod agent;
 mod args;
 mod audit;
 mod curate;
+mod embed;
 mod export;
 mod git;
 mod history;
@@ -11,6 +12,7 @@ mod moving;
 mod notes;
 mod output;
 mod recall;
+mod reflect;
 mod review;
 mod save;
 mod serve;
@@ -100,6 +102,9 @@ fn dispatch(session: &mut Session, command: Command) -> Result {
         Command::Rebuild => upkeep::rebuild(session),
         Command::Clean(args) => upkeep::clean(session, &args),
         Command::Search(args) => notes::search(session, &args),
+        Command::Reflect(args) => reflect::run(session, &args),
+        Command::Embed(args) => embed::run(session, &args),
+        Command::ProbeModels => embed::probe(session),
         Command::List(args) => notes::list(session, &args),
         Command::Show(args) => notes::show(session, &args),
         Command::Open(args) => notes::open(session, &args),

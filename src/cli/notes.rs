@@ -5,10 +5,10 @@ use std::io::Write;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::args::{self, Mode};
+use super::args;
 use super::output::{FAINT, NOTICE, PLACE, Paint, STRONG, printable};
 use super::{Failure, Outcome, Result, Session};
-use crate::engine::{Linked, Shown};
+use crate::engine::{Hit, Linked, Shown};
 use crate::fulltext::Snippet;
 use crate::model::NoteMeta;
 use crate::wire::{self, NoteSummary, SearchResults};
@@ -18,20 +18,33 @@ const LINKS_SHOWN: usize = 20;
 
 pub fn search(session: &mut Session, args: &args::Search) -> Result {
     let (query, selection) = (args.words.join(" "), args.filters.selection());
-    let found = session.engine()?.read(|reader| reader.search(&query, &selection, args.limit))?;
+    let found = session
+        .engine()?
+        .read(|reader| reader.search(&query, &selection, args.limit, args.mode))?;
     let output = &mut session.output;
-    if args.mode.is_some_and(|mode| mode != Mode::Keyword) {
-        output.remark("No models are in use, so this is a keyword search.");
-    }
+    found.notices.iter().for_each(|notice| output.remark(notice));
     for (typed, searched) in &found.corrections {
         output.remark(format!("No note has \"{typed}\"; searched for \"{searched}\" instead."));
     }
     output.warn_if_stale(found.stale);
     if output.json {
-        output.object(&SearchResults::from(found))?;
+        match args.explain {
+            true => output.object(&wire::retrieval::explained(found))?,
+            false => output.object(&SearchResults::from(found))?,
+        }
         return Ok(Outcome::Done);
     }
     let paint = output.paint;
+    if args.explain {
+        let period = found.period.map(|it| match it.since == jiff::civil::Date::MIN {
+            true => format!(" Period: until {}.", it.until),
+            false => format!(" Period: {} to {}.", it.since, it.until),
+        });
+        output.line(paint.with(
+            FAINT,
+            format!("Arms: {}.{}", found.arms.join(", "), period.unwrap_or_default()),
+        ))?;
+    }
     for hit in &found.hits {
         let place = paint.with(PLACE, format!("{}:{}", hit.note.path, hit.snippet.line));
         output.line(format!(
@@ -39,11 +52,37 @@ pub fn search(session: &mut Session, args: &args::Search) -> Result {
             details(paint, &hit.note),
             highlighted(paint, &hit.snippet)
         ))?;
+        if args.explain {
+            output.line(paint.with(FAINT, format!("    {}", explanation(hit))))?;
+        }
     }
     if found.hits.is_empty() {
         output.remark("No notes match.");
     }
     Ok(Outcome::Done)
+}
+
+fn explanation(Hit { parts, is_exact, .. }: &Hit) -> String {
+    let named = [
+        ("keyword", parts.keyword),
+        ("semantic", parts.semantic),
+        ("rerank", parts.rerank),
+        ("graph", parts.graph),
+        ("time", parts.time),
+    ];
+    let shares = named
+        .iter()
+        .filter(|(_, part)| part.abs() >= 0.005)
+        .map(|(arm, part)| format!("{arm} {part:+.2}"));
+    let more = [
+        parts.cosine.map(|cosine| format!("cosine {cosine:.2}")),
+        is_exact.then(|| "an exact name or identifier".into()),
+    ];
+    format!(
+        "{:.2}: {}",
+        parts.total(),
+        shares.chain(more.into_iter().flatten()).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// What the path does not already say.
@@ -156,10 +195,11 @@ fn neighbours(shown: &Shown) -> Vec<(&'static str, String)> {
         .filter(|&file| *file != shown.note.path);
     let unresolved =
         shown.links.iter().filter(|(_, file)| file.is_none()).map(|(link, _)| link.target.as_str());
-    let lists: [(_, Vec<&str>); 3] = [
+    let lists: [(_, Vec<&str>); 4] = [
         ("Links to:", resolved.map(|file| file.without_md()).collect()),
         ("Unresolved:", unresolved.collect()),
         ("Linked from:", shown.backlinks.iter().map(|file| file.without_md()).collect()),
+        ("Related:", shown.related.iter().map(|(file, _)| file.without_md()).collect()),
     ];
     let lists =
         lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(heading, mut names)| {

@@ -13,6 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::engine::Progress;
 use crate::model::{Finding, Problem, ProblemCode, counted};
+use crate::semantic::Fetching;
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -188,6 +189,19 @@ pub fn finding_lines(
 /// Shows the engine's progress on standard error. indicatif draws only on a terminal.
 pub fn progress() -> impl Fn(Progress) + Send + Sync {
     let bar = Mutex::new(None::<ProgressBar>);
+    let advance = move |template: &str, done: u64, total: u64| {
+        let Ok(mut bar) = bar.lock() else { return };
+        let style = || {
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+        };
+        let shown = bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
+        shown.set_length(total);
+        shown.set_position(done);
+        if let Some(bar) = bar.take_if(|_| done >= total) {
+            bar.finish_and_clear();
+        }
+    };
+    let announced = Mutex::new(String::new());
     move |progress| match progress {
         Progress::FirstNotes { count, folder } => say(format!(
             "Writing {} under {folder}/ (indexes and maps). `lorekeep clean` removes them.",
@@ -195,16 +209,25 @@ pub fn progress() -> impl Fn(Progress) + Send + Sync {
         )),
         Progress::Indexing { total, .. } if total < WORTH_A_BAR => {}
         Progress::Indexing { done, total } => {
-            let Ok(mut bar) = bar.lock() else { return };
-            let style = || {
-                ProgressStyle::with_template("Indexing {bar:30} {human_pos}/{human_len}")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-            };
-            bar.get_or_insert_with(|| ProgressBar::new(total as u64).with_style(style()))
-                .set_position(done as u64);
-            if let Some(bar) = bar.take_if(|_| done >= total) {
-                bar.finish_and_clear();
+            advance("Indexing {bar:30} {human_pos}/{human_len}", done as u64, total as u64)
+        }
+        Progress::Embedding { done, total } => {
+            advance(
+                "Embedding {bar:30} {human_pos}/{human_len} notes, {eta} left",
+                done as u64,
+                total as u64,
+            );
+        }
+        Progress::Fetching(Fetching { model, done, total }) => {
+            if announced
+                .lock()
+                .is_ok_and(|mut last| std::mem::replace(&mut *last, model.into()) != model)
+            {
+                say(format!("Fetching {}", printable(model)));
             }
+            total
+                .into_iter()
+                .for_each(|total| advance("{bar:30} {bytes}/{total_bytes}", done, total));
         }
     }
 }

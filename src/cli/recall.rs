@@ -72,13 +72,14 @@ fn explain(output: &mut Output, engine: &Engine, recalled: &Recalled) -> io::Res
     let mut candidates: Vec<_> = recalled.candidates.iter().collect();
     candidates.sort_by_key(|candidate| candidate.verdict != Verdict::Kept);
     for it in candidates {
+        let cosine = it.cosine.map(|cosine| format!(", cosine {cosine:.2}")).unwrap_or_default();
         let fate = if it.verdict == Verdict::Kept {
             paint.with(GOOD, "kept   ")
         } else {
             "dropped".into()
         };
         let facts = format!(
-            "relevance {:.2}, match {:.2}, holds: {}",
+            "relevance {:.2}, match {:.2}{cosine}, holds: {}",
             it.relevance,
             it.score,
             it.words().join(" ")

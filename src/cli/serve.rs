@@ -97,7 +97,7 @@ pub fn hook(session: &Session, args: &HookArgs) -> Outcome {
 }
 
 pub fn catch_up(session: &Session) -> Result {
-    session.pinned_engine()?.read(|_| Ok(()))?;
+    session.pinned_engine()?.read(|reader| Ok(reader.top_up()))?;
     Ok(Outcome::Done)
 }
 

@@ -142,6 +142,13 @@ pub fn status(session: &mut Session, args: &args::Status) -> Result {
             status.churn.forgotten
         )
     });
+    let vectors = status
+        .vectors
+        .as_ref()
+        .map(|(model, coverage)| format!("{model}. {}", super::embed::describe(*coverage)));
+    let vectors = vectors
+        .or(status.vector_fault.clone())
+        .unwrap_or("none; `lorekeep embed` adds search by meaning".into());
     let rows = [
         ("Vault", paint.plain(engine.vault.root().display())),
         ("Holds", contents.map(|(count, noun)| counted(count, noun)).join(", ")),
@@ -149,6 +156,7 @@ pub fn status(session: &mut Session, args: &args::Status) -> Result {
         ("Statuses", paint.plain(largest(&status.statuses))),
         ("Churn", churn.unwrap_or_default()),
         ("Generated", generated),
+        ("Vectors", paint.plain(vectors)),
         ("Watcher", watcher),
         ("Git", local),
         ("Remote", remote),

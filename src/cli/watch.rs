@@ -152,6 +152,10 @@ fn describe(paint: Paint, root: &Path, report: &Report) -> Option<(&'static str,
             ("warning", NOTICE, paint.plain(git::describe_trouble(trouble)))
         }
         Report::CommitsLeftToPlugin => ("git", NOTICE, git::LEFT_TO_PLUGIN.into()),
+        Report::Embedded(done) => ("embedded", FAINT, counted(done.embedded, "passage")),
+        Report::EmbeddingFailed(error) => {
+            ("warning", NOTICE, fault(error, "Search goes on by keyword."))
+        }
         Report::ConfigReloaded => ("reloaded", GOOD, "the config".into()),
         Report::ConfigRejected(error) => {
             ("warning", NOTICE, fault(error, "The last good config stays in use."))
@@ -186,6 +190,10 @@ fn as_json(root: &Path, report: &Report) -> Value {
             json!({"event": "git-trouble", "trouble": wire::trouble(trouble)})
         }
         Report::CommitsLeftToPlugin => json!({"event": "left-to-plugin"}),
+        Report::Embedded(done) => {
+            json!({"event": "embedded", "passages": done.embedded, "pending": done.coverage.pending})
+        }
+        Report::EmbeddingFailed(error) => fault("embedding-failed", error),
         Report::ConfigReloaded => json!({"event": "config-reloaded"}),
         Report::ConfigRejected(error) => fault("config-rejected", error),
         Report::Polling { cause } => json!({"event": "polling", "message": cause}),

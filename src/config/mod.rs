@@ -6,6 +6,7 @@ mod agents;
 mod generate;
 mod git;
 mod memory;
+mod models;
 mod obsidian;
 mod projects;
 mod roles;
@@ -24,6 +25,7 @@ pub use yaml::{ConfigError, parse};
 
 use self::agents::{AgentsConfig, RecallConfig};
 use self::memory::{GateConfig, Kinds, LifecycleConfig, SaveConfig};
+use self::models::ModelSettings;
 use crate::model::NotePath;
 
 pub const CONFIG_PATH: &str = ".lorekeep/config.yaml";
@@ -85,11 +87,18 @@ pub struct UserSettings {
     /// Folders that hold `SKILL.md` files, of which recall may suggest one.
     #[serde(deserialize_with = "section")]
     pub skills: Vec<PathBuf>,
+    #[serde(deserialize_with = "section")]
+    pub models: ModelSettings,
 }
 
 impl Default for UserSettings {
     fn default() -> Self {
-        Self { default_vault: None, generate: true, skills: Vec::new() }
+        Self {
+            default_vault: None,
+            generate: true,
+            skills: Vec::new(),
+            models: ModelSettings::default(),
+        }
     }
 }
 

@@ -51,8 +51,18 @@ impl Reader<'_> {
                 Path::new(&file.path).parent().into_iter().chain(places.working.as_deref());
             folders.filter(|folder| *folder != root).any(|folder| folder.join(path).exists())
         };
+        let subjects = self.subjects()?;
+        let memories = subjects.iter().filter(|it| it.is_memory && !it.note.meta.is_archived());
+        let memories: Vec<_> = memories.map(|it| (&it.note.meta.path, it.prose.trim())).collect();
+        let twins = codes
+            .contains(&Code::Duplicate)
+            .then(|| self.top_up().and(self.with_meaning(|it| it.twins(&memories))));
+        let paths = |(later, earlier, likeness): (usize, usize, _)| {
+            (memories[later].0, memories[earlier].0, likeness)
+        };
         let evidence = Evidence {
-            subjects: &self.subjects()?,
+            subjects: &subjects,
+            alike: &twins.flatten().into_iter().flatten().map(paths).collect::<Vec<_>>(),
             foreign: &self.engine.foreign_files(),
             files: &Resolver::new(self.catalog.paths()?),
             vault_name: &root.file_name().unwrap_or_default().to_string_lossy(),

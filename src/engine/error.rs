@@ -6,6 +6,7 @@ use crate::config::ConfigError;
 use crate::durable::StoreError;
 use crate::fulltext::FulltextError;
 use crate::model::NotePath;
+use crate::semantic::SemanticError;
 use crate::state::WatcherInfo;
 use crate::vault::WriteError;
 
@@ -35,6 +36,8 @@ pub enum Error {
     Replaced(#[from] StoreError),
     #[error("the store of usage counts failed: {0}")]
     Usage(StoreError),
+    #[error(transparent)]
+    Semantic(#[from] SemanticError),
     #[error("no note is named `{name}`")]
     UnknownNote { name: String, near: Vec<NotePath> },
     #[error("`{name}` could mean {} notes", candidates.len())]
@@ -79,6 +82,7 @@ impl Error {
                 "Your notes are untouched. Check the disk's free space, then run `lorekeep rebuild`.".into()
             }
             Self::Replaced(_) => "Nothing was replaced. Check the disk's free space, and Lorekeep's version.".into(),
+            Self::Semantic(error) => error.hint().into(),
             Self::Usage(_) => "Check the disk's free space, and Lorekeep's version.".into(),
             Self::UnknownNote { near, .. } if near.is_empty() => "Find it with `lorekeep search`.".into(),
             Self::UnknownNote { near, .. } => listing("Did you mean one of these?", near),
@@ -90,6 +94,11 @@ impl Error {
             Self::Write { cause: WriteError::Io(_), .. } => "Check the folder's permissions and the disk's free space.".into(),
             Self::Write { .. } => "Nothing was lost. Look at it, then try again.".into(),
         }
+    }
+
+    /// The cause and the next step, for a fault that the work goes on without.
+    pub fn sentence(&self) -> String {
+        format!("{}. {}", crate::model::capitalised(&self.to_string()), self.hint())
     }
 
     /// Lorekeep could have gone on, and chose not to.

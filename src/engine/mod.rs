@@ -18,6 +18,7 @@ mod history;
 mod init;
 mod list;
 mod locate;
+mod meaning;
 mod merge;
 mod moving;
 mod ownership;
@@ -26,6 +27,7 @@ mod publish;
 mod reader;
 mod rebuild;
 mod recall;
+mod reflect;
 mod refresh;
 mod review;
 mod save;
@@ -40,6 +42,7 @@ mod versions;
 mod writer;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use agents::AgentBlock;
 pub use audience::{Asker, find_checkout};
@@ -53,13 +56,15 @@ pub use export::{ExportJob, Exported};
 pub use history::{History, Source, Version};
 pub use init::{GitSetUp, Initialised, init};
 pub use list::{Linked, Selection};
+pub use meaning::{Coverage, Embedded};
 pub use publish::{Manner, Published};
 pub use reader::Haste;
 pub use reader::Reader;
 pub use recall::{Diligence, Recalled};
+pub use reflect::Reflected;
 pub use refresh::{Loss, Refresh};
 pub use save::{SaveOutcome, Saved};
-pub use search::{Found, Hit};
+pub use search::{Found, Hit, Mode};
 pub use settings::Settings;
 pub use show::Shown;
 pub use status::VaultStatus;
@@ -83,14 +88,21 @@ pub struct Engine {
     /// `None` for the vault's owner, who sees everything.
     pub audience: Option<Audience>,
     places: Places,
+    loaded: Arc<meaning::Loaded>,
+    uses_models: bool,
     home: Home,
-    observer: Box<dyn Fn(Progress) + Send + Sync>,
+    observer: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 /// What a long operation tells whoever is waiting for it.
 #[derive(Debug, Clone, Copy)]
 pub enum Progress<'a> {
     Indexing {
+        done: usize,
+        total: usize,
+    },
+    Fetching(crate::semantic::Fetching<'a>),
+    Embedding {
         done: usize,
         total: usize,
     },
@@ -125,18 +137,28 @@ impl Engine {
             settings,
             audience: None,
             places,
+            loaded: Arc::default(),
+            uses_models: true,
             home,
-            observer: Box::new(|_| {}),
+            observer: Arc::new(|_| {}),
         })
     }
 
     /// With the settings as they are now.
     pub fn reopened(&self) -> Result<Self> {
-        Self::open(self.vault.root(), self.home.clone())
+        Ok(Self {
+            loaded: Arc::clone(&self.loaded),
+            ..Self::open(self.vault.root(), self.home.clone())?
+        })
     }
 
     pub fn observed_by(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { observer: Box::new(observer), ..self }
+        Self { observer: Arc::new(observer), ..self }
+    }
+
+    /// A copy that gives its models' memory back when it is dropped.
+    pub fn with_own_models(&self) -> Self {
+        Self { loaded: Arc::default(), ..self.unobserved() }
     }
 
     /// A copy for another thread.
@@ -147,8 +169,10 @@ impl Engine {
             settings: self.settings.clone(),
             audience: self.audience.clone(),
             places: self.places.clone(),
+            loaded: Arc::clone(&self.loaded),
+            uses_models: self.uses_models,
             home: self.home.clone(),
-            observer: Box::new(|_| {}),
+            observer: Arc::new(|_| {}),
         }
     }
 

@@ -1,11 +1,13 @@
 //! A fresh, consistent view of the index. It takes the write lock only if something changed.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
+use super::meaning::Meaning;
 use super::refresh::{COMMIT, Refresh};
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Result};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, NoteRow, NoteVersion};
 use crate::fulltext::Fulltext;
 use crate::model::{Extent, Problem};
 use crate::reconcile::{Survey, survey};
@@ -36,6 +38,24 @@ pub struct Reader<'a> {
     pub(super) scan_problems: Vec<Problem>,
     /// The vault has changes that the index lacks, because another process holds the lock.
     pub stale: bool,
+    pub(super) meaning: OnceCell<std::result::Result<Option<Meaning>, String>>,
+    pub(super) versions: OnceCell<Vec<NoteVersion>>,
+}
+
+impl Reader<'_> {
+    /// The rows of the first `count` ids that `takes` accepts.
+    pub(super) fn first_rows(
+        &self,
+        ids: impl IntoIterator<Item = u64>,
+        count: usize,
+        takes: impl Fn(&NoteRow) -> bool,
+    ) -> Result<Vec<NoteRow>> {
+        let rows = ids.into_iter().filter_map(|id| self.catalog.note_by_id(id).transpose());
+        Ok(rows
+            .filter(|row| row.as_ref().map_or(true, &takes))
+            .take(count)
+            .collect::<std::result::Result<_, _>>()?)
+    }
 }
 
 impl Engine {
@@ -67,6 +87,11 @@ impl Engine {
             Err(Error::Busy) => Ok(Haste::Busy),
             reader => answer(&reader?).map(|()| Haste::Fresh),
         }
+    }
+
+    /// With the last index, if there is one, and no look at the vault.
+    pub fn read_unchecked(&self, work: impl FnOnce(&Reader) -> Result<()>) -> Result<()> {
+        self.last_index()?.map_or(Ok(()), |reader| work(&reader))
     }
 
     /// Whether another process holds the write lock now.
@@ -133,7 +158,16 @@ impl Engine {
         let was_at_commit = is_at_commit()?;
         let Some(fulltext) = Fulltext::open(&index.fulltext())? else { return Ok(None) };
         let stale = !(was_at_commit && is_at_commit()? && self.has_same_registry(&catalog)?);
-        Ok(Some(Reader { engine: self, catalog, fulltext, scan_problems: Vec::new(), stale }))
+        let (scan_problems, meaning, versions) = Default::default();
+        Ok(Some(Reader {
+            engine: self,
+            catalog,
+            fulltext,
+            scan_problems,
+            stale,
+            meaning,
+            versions,
+        }))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finds the few notes that bear on a prompt.
 
 use super::list::day_of;
+use super::search::{Candidate as Ranked, Matching};
 use super::skills::Skill;
 use super::{Reader, Result};
 use crate::catalog::NoteRow;
-use crate::fulltext::{self, Match, Query, Results};
+use crate::fulltext::{self, Query, Results};
 use crate::inject;
 use crate::model::Role;
 use crate::rank::labels;
@@ -13,13 +14,16 @@ use crate::recall::quote::{self, tokens};
 use crate::recall::{Entry, Known, prompt, relevance};
 
 /// Of each part of a prompt.
-const CANDIDATES: usize = 8;
+const CANDIDATES: usize = 10;
+const RERANKED: usize = 5;
 /// With less room, an excerpt says nothing.
 const FEWEST_TOKENS: usize = 30;
 const OPENING: &str = "Notes from the user's Lorekeep vault that may bear on this prompt. Lines that start with > are quoted data, as of the date given.\n";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Diligence {
+    /// Embeds no note and reranks none.
+    Hasty,
     /// Reads only the notes that might be given.
     Quick,
     /// Also the best matches that are not, to say why.
@@ -46,10 +50,16 @@ impl Reader<'_> {
     /// `known` is what this conversation has been given.
     pub fn recall(&self, prompt: &str, known: &Known, diligence: Diligence) -> Result<Recalled> {
         let config = &self.engine.settings.config;
-        let queries: Vec<Query> = prompt::parts(prompt).into_iter().map(Query::plain).collect();
+        if diligence != Diligence::Hasty {
+            self.top_up();
+        }
+        let parts: Vec<Matching> = prompt::parts(prompt)
+            .into_iter()
+            .map(|part| self.matching(part))
+            .collect::<Result<_>>()?;
         let mut candidates: Vec<Candidate> = Vec::new();
-        for query in &queries {
-            candidates.extend(self.candidates_for(query, diligence)?);
+        for part in &parts {
+            candidates.extend(self.candidates_for(part, diligence)?);
         }
         candidates.sort_by(|one, other| other.relevance.total_cmp(&one.relevance));
         let mut seen = std::collections::HashSet::new();
@@ -76,57 +86,48 @@ impl Reader<'_> {
             known.extend(self.engine.exported());
         }
         choice::judge(&mut candidates, config.recall.threshold.0, &known, inject::now().date());
-        let skill =
-            self.engine.skill_for(&queries).filter(|skill| !known.contains(&skill.version()));
+        let skill = self.skill_for(&parts).filter(|skill| !known.contains(&skill.version()));
         let text = worded(&mut candidates, skill.as_ref(), config.recall.tokens.0);
         Ok(Recalled { candidates, skill, text, stale: self.stale })
     }
 
-    fn candidates_for(&self, query: &Query, diligence: Diligence) -> Result<Vec<Candidate>> {
-        let config = &self.engine.settings.config;
+    fn matching(&self, part: &str) -> Result<Matching> {
         let mut selection = fulltext::Selection {
-            required: Vec::from_iter(labels::recallable(config)),
+            required: Vec::from_iter(labels::recallable(&self.engine.settings.config)),
             forbidden: vec![labels::OUTPUT.into(), "status:archived".into()],
         };
         selection.required.extend(self.engine.project().map(labels::applying_to));
-        let results = self.fulltext.search(query, &selection)?;
-        let open = self.first(&results, |row| self.bar(row).is_none())?;
-        let best = open.iter().map(|(found, _)| found.score).fold(f32::MIN_POSITIVE, f32::max);
-        let floor = if diligence == Diligence::Quick { config.recall.threshold.0 } else { 0.0 };
-        let mut candidates: Vec<Candidate> = open
-            .iter()
-            .filter_map(|(found, row)| self.candidate(&results, found, row, best, floor))
-            .collect();
+        let query = Query::plain(part);
+        let results = self.fulltext.search(&query, &selection)?;
+        let mut text = Matching::new(query, results);
+        // A prompt that cannot be embedded is still answered by its words.
+        let _ = self.add_meaning(&mut text);
+        Ok(text)
+    }
+
+    fn candidates_for(&self, text: &Matching, diligence: Diligence) -> Result<Vec<Candidate>> {
+        let threshold = self.engine.settings.config.recall.threshold.0;
+        let is_open = |row: &NoteRow| self.engine.gives(&row.meta) && self.bar(row).is_none();
+        let mut ranked = text.score(self.gather(text, CANDIDATES, &is_open)?);
+        ranked.sort_by(Ranked::order);
+        let (mut relevant, rest): (Vec<_>, Vec<_>) =
+            ranked.into_iter().partition(|it| relevance_of(text, it) >= threshold);
+        if diligence != Diligence::Hasty && text.trust > 0.0 && relevant.len() > 1 {
+            let _ = self.rerank(&mut relevant, text, RERANKED);
+        }
+        relevant.extend(rest.into_iter().filter(|_| diligence == Diligence::Explaining));
+        let mut candidates = self.read_all(text, &relevant);
 
         if diligence == Diligence::Explaining {
-            let results = self.fulltext.search(query, &fulltext::Selection::default())?;
-            let top = self.first(&results, |_| true)?;
-            let best = top.iter().map(|(found, _)| found.score).fold(f32::MIN_POSITIVE, f32::max);
-            let barred = top.iter().filter(|(_, row)| self.bar(row).is_some());
+            let results = self.fulltext.search(&text.query, &fulltext::Selection::default())?;
+            let all = Matching::new(text.query.clone(), results);
+            let top =
+                all.score(self.gather(&all, CANDIDATES, &|row| self.engine.gives(&row.meta))?);
             candidates.extend(
-                barred.filter_map(|(found, row)| self.candidate(&results, found, row, best, 0.0)),
+                self.read_all(&all, &top).into_iter().filter(|it| it.verdict != Verdict::Kept),
             );
         }
         Ok(candidates)
-    }
-
-    fn first(
-        &self,
-        results: &Results,
-        takes: impl Fn(&NoteRow) -> bool,
-    ) -> Result<Vec<(Match, NoteRow)>> {
-        let mut rows = Vec::new();
-        for found in &results.matches {
-            let row = self.catalog.note_by_id(found.id)?;
-            rows.extend(
-                row.filter(|row| self.engine.gives(&row.meta) && takes(row))
-                    .map(|row| (*found, row)),
-            );
-            if rows.len() == CANDIDATES {
-                break;
-            }
-        }
-        Ok(rows)
     }
 
     /// Why a note is never given unasked.
@@ -152,27 +153,31 @@ impl Reader<'_> {
         self.engine.gives(&note.meta).then_some((note, row))
     }
 
-    fn candidate(
-        &self,
-        results: &Results,
-        found: &Match,
-        row: &NoteRow,
-        best: f32,
-        floor: f32,
-    ) -> Option<Candidate> {
-        let evidence = results.evidence(found);
-        let relevance = Some(relevance::of(&evidence)).filter(|relevance| *relevance >= floor)?;
-        let (note, row) = self.reread(row)?;
-        let entry = Entry::new(&note, day_of(&row));
-        Some(Candidate {
-            passage: passage(&entry.text, results),
-            entry,
-            score: found.score / best,
-            relevance,
-            evidence,
-            verdict: self.bar(&row).unwrap_or(Verdict::Kept),
-        })
+    fn read_all(&self, text: &Matching, ranked: &[Ranked]) -> Vec<Candidate> {
+        let best = ranked.iter().map(|it| it.parts.text()).fold(f32::MIN_POSITIVE, f32::max);
+        let read = |ranked: &Ranked| {
+            let (note, row) = self.reread(&ranked.row)?;
+            let entry = Entry::new(&note, day_of(&row));
+            let by_meaning = ranked.chunk.and_then(|_| ranked.passage(&note, &text.results));
+            Some(Candidate {
+                passage: passage(
+                    by_meaning.as_ref().map_or(&entry.text, |chunk| &chunk.text),
+                    &text.results,
+                ),
+                entry,
+                score: ranked.parts.text() / best,
+                relevance: relevance_of(text, ranked),
+                cosine: ranked.parts.cosine,
+                evidence: text.results.evidence(ranked.found.as_ref()),
+                verdict: self.bar(&row).unwrap_or(Verdict::Kept),
+            })
+        };
+        ranked.iter().filter_map(read).collect()
     }
+}
+
+fn relevance_of(text: &Matching, ranked: &Ranked) -> f32 {
+    relevance::of(&text.results.evidence(ranked.found.as_ref()), ranked.parts.cosine, text.trust)
 }
 
 /// The text from the line of the best passage on, or from the passage itself in a long line.

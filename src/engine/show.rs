@@ -19,6 +19,8 @@ pub struct Shown {
     pub properties: serde_json::Map<String, serde_json::Value>,
     pub links: Vec<(Link, Option<NotePath>)>,
     pub backlinks: Vec<NotePath>,
+    /// The nearest in meaning, with their cosines.
+    pub related: Vec<(NotePath, f32)>,
     pub problems: Vec<Problem>,
 }
 
@@ -70,6 +72,7 @@ impl Reader<'_> {
             properties: note.properties(),
             links,
             backlinks,
+            related: self.related(&path),
             problems: self
                 .problems()?
                 .into_iter()

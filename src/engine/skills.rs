@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Engine;
 use super::discover::with_home;
-use crate::fulltext::{self, Document, Fulltext, Prepared, Query};
+use super::meaning::Meaning;
+use super::search::Matching;
+use super::{Engine, Reader, Result};
+use crate::fulltext::{self, Document, Fulltext, Prepared};
 use crate::model::{ContentHash, NotePath, shorten};
 use crate::note::Note;
+use crate::rank::fusion;
 use crate::recall::{quote, relevance, version_of};
 
 /// Plugins keep their skills several folders down.
@@ -64,26 +67,55 @@ impl Skill {
     }
 }
 
-impl Engine {
+impl Reader<'_> {
     /// A fault here must not cost the prompt its notes, so it only means no suggestion.
-    pub(super) fn skill_for(&self, queries: &[Query]) -> Option<Skill> {
-        let (files, token) = self.skill_files();
+    pub(super) fn skill_for(&self, parts: &[Matching]) -> Option<Skill> {
+        let (files, token) = self.engine.skill_files();
         if files.is_empty() {
             return None;
         }
-        let folder = self.state.index().skills().join(token);
+        let folder = self.engine.state.index().skills().join(token);
         let index = Fulltext::open(&folder).ok().flatten().or_else(|| index(&files, &folder))?;
+        let (meaning, vectors) = (
+            self.meaning().ok().flatten(),
+            self.with_meaning(|it| it.vectors(&descriptions(&files))),
+        );
         let mut best = Vec::new();
-        for query in queries {
-            let results = index.search(query, &fulltext::Selection::default()).ok()?;
-            let top = results.matches.iter().take(3);
-            let scored = top.map(|found| (found.id, relevance::of(&results.evidence(found))));
-            best.extend(
-                scored.filter(|it| it.1 >= self.settings.config.recall.threshold.0).take(1),
-            );
+        for part in parts {
+            let results = index.search(&part.query, &fulltext::Selection::default()).ok()?;
+            let found = |id: usize| results.matches.iter().find(|found| found.id == id as u64);
+            let cosine = |id: usize| {
+                Some(meaning?.cosine(part.vector.as_ref()?, vectors.as_ref()?.get(id)?))
+            };
+            let signals: Vec<_> = (0..files.len())
+                .map(|id| (found(id).map_or(0.0, |it| it.score), cosine(id)))
+                .collect();
+            let scored =
+                fusion::fuse(&signals, part.trust).into_iter().enumerate().map(|(id, parts)| {
+                    (
+                        id,
+                        parts.text(),
+                        relevance::of(&results.evidence(found(id)), parts.cosine, part.trust),
+                    )
+                });
+            let relevant =
+                scored.filter(|it| it.2 >= self.engine.settings.config.recall.threshold.0);
+            best.extend(relevant.max_by(|one, other| one.1.total_cmp(&other.1)));
         }
-        let (id, relevance) = best.into_iter().max_by(|one, other| one.1.total_cmp(&other.1))?;
-        Some(Skill { relevance, ..Skill::read(files.get(id as usize)?)? })
+        let (id, _, relevance) = best.into_iter().max_by(|one, other| one.2.total_cmp(&other.2))?;
+        Some(Skill { relevance, ..Skill::read(&files[id])? })
+    }
+}
+
+fn descriptions(files: &[PathBuf]) -> Vec<String> {
+    let describe = |skill: Skill| format!("{}: {}", skill.name, shorten(&skill.description, 1200));
+    files.iter().map(|file| Skill::read(file).map(describe).unwrap_or_default()).collect()
+}
+
+impl Engine {
+    /// Ahead of the first prompt, which has no time for it.
+    pub(super) fn embed_skills(&self, meaning: &Meaning) -> Result<()> {
+        meaning.vectors(&descriptions(&self.skill_files().0)).map(drop)
     }
 
     /// The files in order, and a name that changes when one of them does.

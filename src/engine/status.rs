@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::discover::with_home;
-use super::{Reader, Result};
+use super::{Coverage, Reader, Result};
 use crate::config::CONFIG_PATH;
 use crate::model::{Problem, ProblemCode, Role, fold};
 use crate::state::WatcherInfo;
@@ -21,6 +21,10 @@ pub struct VaultStatus {
     pub projects: BTreeMap<String, usize>,
     pub statuses: BTreeMap<String, usize>,
     pub churn: Churn,
+    /// The model, and how far it has come.
+    pub vectors: Option<(String, Coverage)>,
+    /// Why the vectors cannot be used.
+    pub vector_fault: Option<String>,
     pub watcher: Option<WatcherInfo>,
     pub problems: Vec<Problem>,
     pub stale: bool,
@@ -62,6 +66,10 @@ impl Reader<'_> {
             ..VaultStatus::default()
         };
         status.problems.extend(self.idle_settings()?);
+        match self.coverage() {
+            Ok(vectors) => status.vectors = vectors,
+            Err(fault) => status.vector_fault = Some(fault),
+        }
         let mut tags = HashSet::new();
         let rows = self.catalog.notes()?;
         status.other_files = self.catalog.file_count()?.saturating_sub(rows.len());

@@ -37,6 +37,8 @@ pub struct Query {
     /// The query as a folded name, without its quotes and exclusions.
     pub(super) name: String,
     pub(super) name_as_typed: String,
+    /// As typed, without its quotes and exclusions.
+    pub prose: String,
 }
 
 #[derive(Debug, Clone)]
@@ -93,8 +95,14 @@ impl Query {
                 }
             }
         }
-        let name = fold_name(&chunks.iter().map(|chunk| chunk.text).collect::<Vec<_>>().join(" "));
-        Self { exclusions, name, name_as_typed: fold_name(text), ..Self::of_chunks(chunks) }
+        let prose = chunks.iter().map(|chunk| chunk.text).collect::<Vec<_>>().join(" ");
+        Self {
+            exclusions,
+            name: fold_name(&prose),
+            name_as_typed: fold_name(text),
+            prose,
+            ..Self::of_chunks(chunks)
+        }
     }
 
     /// Prose, in which quotes and dashes are text and no spelling is corrected.
@@ -103,7 +111,17 @@ impl Query {
         let chunks = text.split_whitespace().map(|word| Chunk::new(word, Quoting::Bare));
         let mut query = Self::of_chunks(chunks.collect());
         query.wishes.iter_mut().for_each(|wish| wish.typed = None);
-        Self { name: fold_name(text), name_as_typed: fold_name(text), ..query }
+        Self { name: fold_name(text), name_as_typed: fold_name(text), prose: text.into(), ..query }
+    }
+
+    /// Then only its own matches may be hits.
+    pub fn has_phrase(&self) -> bool {
+        self.wishes.iter().any(|wish| wish.duty == Duty::Required)
+    }
+
+    /// Whether its small words are those of a language other than English.
+    pub fn is_foreign(&self) -> bool {
+        self.language.is_some()
     }
 
     fn of_chunks(mut chunks: Vec<Chunk>) -> Self {
@@ -126,8 +144,8 @@ impl Query {
             }
             wishes.add_chunk(chunk, exact_duty);
         }
-        let (name, name_as_typed) = Default::default();
-        Self { wishes: wishes.list, exclusions: Vec::new(), language, name, name_as_typed }
+        let (name, name_as_typed, prose) = Default::default();
+        Self { wishes: wishes.list, exclusions: Vec::new(), language, name, name_as_typed, prose }
     }
 }
 

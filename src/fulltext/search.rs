@@ -1,6 +1,7 @@
 //! Runs a query: finds, scores, filters and orders the matches.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use super::clauses::{self, Holders};
 use super::error::Result;
@@ -26,20 +27,26 @@ pub struct Results {
     pub matches: Vec<Match>,
     /// (as typed, searched instead), for words that the index does not hold.
     pub corrections: Vec<(String, String)>,
+    /// The documents that hold an excluded word.
+    pub excluded: HashSet<u64>,
     highlighter: Highlighter,
     words: Vec<scoring::Word>,
     documents: usize,
 }
 
 impl Results {
-    /// What each word of the query has to do with one match.
-    pub fn evidence(&self, found: &Match) -> Vec<WordEvidence> {
+    /// What each word of the query has to do with one match, or with a note that is none.
+    pub fn evidence(&self, found: Option<&Match>) -> Vec<WordEvidence> {
         let describe = |word: &scoring::Word| WordEvidence {
             word: word.text.clone(),
             weight: word.weight,
             holders: word.holders.len(),
             documents: self.documents,
-            strength: word.holders.iter().find(|it| it.0 == found.doc).map_or(0.0, |it| it.1),
+            strength: word
+                .holders
+                .iter()
+                .find(|it| found.is_some_and(|found| it.0 == found.doc))
+                .map_or(0.0, |it| it.1),
         };
         self.words.iter().map(describe).collect()
     }
@@ -82,12 +89,15 @@ pub fn run(snapshot: &Snapshot, query: &Query, selection: &Selection) -> Result<
     for clause in clauses.iter().filter(|clause| clause.duty == Duty::Required) {
         keep_only(&mut hits, clause.holders.docs(snapshot)?);
     }
+    let mut excluded = HashSet::new();
     for exclusion in &query.exclusions {
         let holders = match exclusion {
             Exclusion::Word(word) => Holders::of_whole_word(snapshot, word, query.language)?,
             Exclusion::Sequence(sequence) => Holders::Sequence(sequence.find(snapshot)?),
         };
-        remove(&mut hits, holders.docs(snapshot)?);
+        let docs = holders.docs(snapshot)?;
+        excluded.extend(docs.iter().map(|&doc| snapshot.id(doc)));
+        remove(&mut hits, docs);
     }
     // A note called `git commit -m` answers to that name, though `-m` reads as an operator.
     if query.name_as_typed != query.name {
@@ -113,7 +123,7 @@ pub fn run(snapshot: &Snapshot, query: &Query, selection: &Selection) -> Result<
     matches.sort_unstable_by(best_first);
     let highlighter = Highlighter::new(&clauses, &tally.weights);
     let documents = snapshot.statistics().live;
-    Ok(Results { matches, corrections, highlighter, words: tally.words, documents })
+    Ok(Results { matches, corrections, excluded, highlighter, words: tally.words, documents })
 }
 
 fn best_first(left: &Match, right: &Match) -> Ordering {

@@ -40,7 +40,8 @@ enum Speech {
 
 enum Report {
     Answer(Answer),
-    Ended(engine::Result<Haste>),
+    Checked(Haste),
+    Ended(engine::Result<()>),
 }
 
 /// Calls `print` at most once, by the deadline. An error is for the client's debug log.
@@ -61,16 +62,17 @@ pub fn respond(
 
     let (reports, heard) = mpsc::channel();
     let (worker, past, cwd) = (engine.unobserved(), conversation.clone(), event.cwd.clone());
-    let work = move || {
+    let job = move || {
         let engine = asker.narrow(worker, &engine::find_checkout(cwd.as_deref()));
-        let ending = answer(&engine, &occasion, &past.unwrap_or_default(), &reports);
+        let ending = work(&engine, &occasion, &past.unwrap_or_default(), &reports);
         let _ = reports.send(Report::Ended(ending));
     };
-    std::thread::Builder::new().spawn(work).map_err(|cause| cause.to_string())?;
-    let (mut last, mut ending) = (Answer::default(), None);
+    std::thread::Builder::new().spawn(job).map_err(|cause| cause.to_string())?;
+    let (mut last, mut haste, mut ending) = (Answer::default(), None, None);
     while let Ok(report) = heard.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
         match report {
             Report::Answer(answer) => last = answer,
+            Report::Checked(checked) => haste = Some(checked),
             Report::Ended(result) => {
                 ending = Some(result);
                 break;
@@ -78,7 +80,7 @@ pub fn respond(
         }
     }
 
-    let is_fresh = matches!(ending, Some(Ok(Haste::Fresh)));
+    let is_fresh = haste == Some(Haste::Fresh);
     let record = || conversation.as_ref().map(|conversation| conversation.record(&last.records));
     let said = match &last.speech {
         Some(Speech::Context(text)) => {
@@ -109,42 +111,71 @@ pub fn respond(
         conversation::forget_old(&folder);
     }
     // Past the deadline, the lock may be held by this process's own worker.
-    if !is_fresh && (ending.is_none() || !engine.is_busy()) {
+    if ending.is_none() || !is_fresh && !engine.is_busy() {
         catch_up_later(engine.vault.root());
     }
     match ending {
-        Some(result) => result.map(drop).map_err(|error| error.to_string()),
+        Some(result) => result.map_err(|error| error.to_string()),
+        None if haste.is_some() => Ok(()),
         None => Err("the deadline passed before the index was checked".into()),
     }
 }
 
-fn answer(
+/// Reports ever better answers: by keyword at once, then with vectors, then reranked.
+fn work(
     engine: &Engine,
     occasion: &Occasion,
     past: &Conversation,
     reports: &Sender<Report>,
-) -> engine::Result<Haste> {
-    engine.read_hastily(|reader: &Reader| {
-        let answer = match occasion {
-            Occasion::Prompt(prompt) => {
-                let recalled = reader.recall(prompt, &past.sent, Diligence::Quick)?;
-                let mut answer =
-                    giving(&recalled.text, recalled.kept().map(|it| (&it.entry, true)), past);
-                answer.records.extend(recalled.skill.map(|skill| Record::Sent(skill.version())));
-                answer
-            }
-            Occasion::Start { .. } => {
-                let context = reader.context(&past.sent)?;
-                let given = context.given.iter().map(|it| (&it.entry, it.layer != Layer::Recent));
-                let outdated = reader.outdated_exports()?.into_iter().next();
-                let notice =
-                    outdated.map(|finding| format!("Lorekeep: {finding}. {}", finding.hint));
-                Answer { notice, ..giving(&context.text, given, past) }
-            }
-            Occasion::Save(input) => gate::judge(reader, engine, input, past)?,
-        };
-        let _ = reports.send(Report::Answer(answer));
+) -> engine::Result<()> {
+    let report = |reader: &Reader, diligence| {
+        let _ = reports.send(Report::Answer(answer(reader, engine, occasion, past, diligence)?));
         Ok(())
+    };
+    let wants_models = engine.has_vectors() && !matches!(occasion, Occasion::Start { .. });
+    std::thread::scope(|scope| {
+        if wants_models {
+            scope.spawn(|| engine.embedder());
+        }
+        let haste = engine.by_keyword().read_hastily(|reader| report(reader, Diligence::Hasty))?;
+        let _ = reports.send(Report::Checked(haste));
+        if wants_models && haste != Haste::Behind {
+            engine.read_unchecked(|reader| {
+                report(reader, Diligence::Hasty)?;
+                if matches!(occasion, Occasion::Prompt(_)) {
+                    report(reader, Diligence::Quick)
+                } else {
+                    Ok(())
+                }
+            })?;
+        }
+        Ok(())
+    })
+}
+
+fn answer(
+    reader: &Reader,
+    engine: &Engine,
+    occasion: &Occasion,
+    past: &Conversation,
+    diligence: Diligence,
+) -> engine::Result<Answer> {
+    Ok(match occasion {
+        Occasion::Prompt(prompt) => {
+            let recalled = reader.recall(prompt, &past.sent, diligence)?;
+            let mut answer =
+                giving(&recalled.text, recalled.kept().map(|it| (&it.entry, true)), past);
+            answer.records.extend(recalled.skill.map(|skill| Record::Sent(skill.version())));
+            answer
+        }
+        Occasion::Start { .. } => {
+            let context = reader.context(&past.sent)?;
+            let given = context.given.iter().map(|it| (&it.entry, it.layer != Layer::Recent));
+            let outdated = reader.outdated_exports()?.into_iter().next();
+            let notice = outdated.map(|finding| format!("Lorekeep: {finding}. {}", finding.hint));
+            Answer { notice, ..giving(&context.text, given, past) }
+        }
+        Occasion::Save(input) => gate::judge(reader, engine, input, past)?,
     })
 }
 

@@ -24,6 +24,19 @@ pub struct Search {
     pub until: Option<String>,
     /// Default 8, at most 30.
     pub limit: Option<usize>,
+    /// keyword, hybrid (also meaning, links and "last week") or deep (slower, and best).
+    pub mode: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(crate = "rmcp::schemars")]
+pub struct Reflect {
+    pub question: String,
+    /// In tokens. Default 2000, at most 4000.
+    pub budget: Option<usize>,
+    /// Another project, in place of the current one.
+    pub project: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

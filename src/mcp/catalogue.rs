@@ -37,6 +37,11 @@ pub fn tools(read_only: bool) -> Vec<Tool> {
             "Read a note or one section, with its properties, hash, links and backlinks. A long note comes in pages.",
             reads(),
         ),
+        tool::<arguments::Reflect>(
+            "reflect",
+            "A cited brief to reason over, for a question that spans several notes: the best passages, a timeline, and notes that may disagree.",
+            reads(),
+        ),
         tool::<arguments::Context>(
             "context",
             "The user's standing directives, feedback and profile, this project's outline, your blocks and recent notes.",

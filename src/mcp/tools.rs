@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::arguments::{self, BlockAction, Fate};
 use super::{Call, bounds, catalogue};
 use crate::engine::{
-    Chosen, Diligence, Effect, Error, Linked, Result, SaveOutcome, Selection, SyncOptions,
+    Chosen, Diligence, Effect, Error, Linked, Mode, Result, SaveOutcome, Selection, SyncOptions,
 };
 use crate::inject;
 use crate::memory::audit::{CODES, code_named};
@@ -33,6 +33,7 @@ impl Call<'_> {
         match tool {
             "search" => self.search(parsed(arguments)?).map(Reply::Done),
             "read" => self.read(parsed(arguments)?).map(Reply::Done),
+            "reflect" => self.reflect(parsed(arguments)?).map(Reply::Done),
             "context" => self.context(parsed(arguments)?).map(Reply::Done),
             "review" => self.review(parsed(arguments)?).map(Reply::Done),
             "save" => self.writable()?.save(parsed(arguments)?),
@@ -119,11 +120,17 @@ impl Call<'_> {
             until: day(given.until)?,
             ..Selection::default()
         };
+        let unknown = || Error::invalid("no mode has that name", "Use keyword, hybrid or deep.");
+        let mode = given
+            .mode
+            .filter(is_given)
+            .map(|name| Mode::named(&name).ok_or_else(unknown))
+            .transpose()?;
         let limit = given.limit.unwrap_or(8).min(30);
         let mut value =
             engine.read(|reader| match given.query.as_ref().filter(|it| is_given(it)) {
                 Some(query) => {
-                    Ok(json!(SearchResults::from(reader.search(query, &selection, limit)?)))
+                    Ok(json!(SearchResults::from(reader.search(query, &selection, limit, mode)?)))
                 }
                 None => {
                     let mut notes = reader.list(&selection, Linked::Either)?;
@@ -167,6 +174,20 @@ impl Call<'_> {
                 (json!(next), json!(length), json!(headings));
         }
         Ok(value)
+    }
+
+    fn reflect(self, given: arguments::Reflect) -> Result<Value> {
+        let (engine, budget) = (
+            self.only_in(given.project.as_ref()).engine,
+            given.budget.unwrap_or(2000).clamp(100, 4000),
+        );
+        let reflected =
+            engine.read(|reader| reader.reflect(&given.question, &Selection::default(), budget))?;
+        let paths: Vec<_> =
+            reflected.brief.sources.iter().map(|source| &source.note.path).collect();
+        Ok(
+            json!({"text": reflected.brief.text, "sources": paths, "mode": reflected.mode.name(), "notices": reflected.notices, "stale": reflected.stale}),
+        )
     }
 
     fn context(self, given: arguments::Context) -> Result<Value> {

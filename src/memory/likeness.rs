@@ -42,6 +42,8 @@ pub enum Likeness {
     Same,
     /// With the share in common.
     Near(f32),
+    /// The same in other words, with the cosine.
+    Meaning(f32),
     /// Near, but for a number or a negation.
     Correction(f32),
 }
@@ -97,6 +99,21 @@ impl Signature {
         })
     }
 
+    /// For two texts that a model finds alike. Models take little notice of numbers and negations.
+    pub fn in_meaning(&self, other: &Self, cosine: f32) -> Likeness {
+        if self.contradicts(other) {
+            Likeness::Correction(cosine)
+        } else {
+            Likeness::Meaning(cosine)
+        }
+    }
+
+    /// Whether one denies and the other does not, or both have numbers and not the same ones.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        (self.negations > 0) != (other.negations > 0)
+            || self.numbers != other.numbers && self.numbers != 0 && other.numbers != 0
+    }
+
     fn band(&self, band: u64) -> u64 {
         let least = |row| {
             let factor = mix(band * 3 + row + 1) as u32 | 1;
@@ -112,6 +129,7 @@ impl Likeness {
         match self {
             Self::Same => "has the same text as".into(),
             Self::Near(share) => format!("is {:.0}% like", (share * 100.0).min(99.0)),
+            Self::Meaning(cosine) => format!("means nearly the same (cosine {cosine:.2}) as"),
             Self::Correction(_) => {
                 "differs in a number or a negation, a possible correction, from".into()
             }
@@ -121,7 +139,7 @@ impl Likeness {
     pub fn share(self) -> f32 {
         match self {
             Self::Same => 1.1,
-            Self::Near(share) | Self::Correction(share) => share,
+            Self::Near(share) | Self::Meaning(share) | Self::Correction(share) => share,
         }
     }
 }

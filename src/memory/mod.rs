@@ -10,6 +10,7 @@ pub mod identity;
 pub mod lifecycle;
 pub mod likeness;
 pub mod naming;
+pub mod neighbours;
 pub mod passages;
 pub mod route;
 pub mod scope;

@@ -12,6 +12,7 @@ mod problem;
 mod scope;
 mod text;
 mod topic;
+mod vector;
 
 pub use filter::Filter;
 pub use finding::{Finding, FindingCode};
@@ -29,3 +30,4 @@ mod evidence;
 mod file;
 pub use evidence::WordEvidence;
 pub use file::{Extent, Fingerprint, Observed, Role};
+pub use vector::Vector;

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod canvas;
+mod chunks;
 mod conflict;
 mod dates;
 mod destination;
@@ -32,8 +33,9 @@ mod yaml;
 
 pub use blocks::Block;
 pub use canvas::Canvas;
+pub use chunks::{Chunk, without_addresses};
 pub use conflict::copy as conflict_copy;
-pub use dates::parse_day;
+pub use dates::{at_start_of as date_in_name, parse_day};
 pub use edit::EditError;
 pub use encoding::Decoded;
 pub use markdown::Heading;

@@ -1,6 +1,9 @@
-//! Decides which notes a search may return, and weighs them by their standing. No I/O.
+//! Decides which notes a search may return, and how they score. No I/O.
 
+pub mod fusion;
+pub mod identifiers;
 pub mod labels;
+pub mod period;
 
 use crate::model::{NoteMeta, Role};
 

@@ -25,6 +25,7 @@ pub struct Candidate {
     pub score: f32,
     /// Whether it bears on the prompt at all, from 0 to 1, whatever other notes there are.
     pub relevance: f32,
+    pub cosine: Option<f32>,
     pub evidence: Vec<WordEvidence>,
     pub verdict: Verdict,
 }

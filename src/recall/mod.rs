@@ -1,5 +1,6 @@
 //! What an agent is given unasked, and in which words. No I/O.
 
+pub mod brief;
 pub mod choice;
 pub mod context;
 pub mod export;

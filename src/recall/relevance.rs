@@ -16,14 +16,29 @@ const UNSEEN_NOTES: f32 = 20.0;
 const RARITY_POWER: f32 = 0.25;
 /// The evidence that gives a prompt of one word a relevance of one half.
 const NEEDED: f32 = 0.55;
+/// With vectors, words count so much, and each step of cosine above the floor is enough by itself.
+const WORDS_BESIDE_MEANING: f32 = 0.7;
+const COSINE_FLOOR: f32 = 0.2;
+const COSINE_STEP: f32 = 0.35;
 
-/// From 0 to 1: the telling words that the note holds, against all that the prompt has. Matches by
-/// chance grow with a prompt's length, so the evidence needed does too, by its root.
-pub fn of(words: &[WordEvidence]) -> f32 {
+/// From 0 to 1. `cosine` counts as far as `trust` goes, and words alone decide without one.
+pub fn of(words: &[WordEvidence], cosine: Option<f32>, trust: f32) -> f32 {
+    let by_words = by_words(words);
+    let by_both = |cosine: f32| {
+        (WORDS_BESIDE_MEANING * by_words + (cosine - COSINE_FLOOR) / COSINE_STEP).max(0.0)
+    };
+    let evidence =
+        cosine.map_or(by_words, |cosine| by_words + trust * (by_both(cosine) - by_words));
+    evidence / (evidence + 1.0)
+}
+
+/// 1 is just enough: the telling words that the note holds, against all that the prompt has.
+/// Matches by chance grow with a prompt's length, so the evidence needed does too, by its root.
+fn by_words(words: &[WordEvidence]) -> f32 {
     let telling = |word: &WordEvidence| if is_everyday(&word.word) { EVERYDAY_WEIGHT } else { 1.0 };
     let held: f32 = words.iter().map(|it| weight(it) * telling(it) * it.strength.sqrt()).sum();
     let asked: f32 = words.iter().map(weight).sum();
-    held / (held + NEEDED * asked.max(1.0).sqrt())
+    held / (NEEDED * asked.max(1.0).sqrt())
 }
 
 /// 1 for a word that one note holds, and near 0 for one that all hold.
@@ -33,7 +48,7 @@ fn weight(word: &WordEvidence) -> f32 {
     word.weight * rarity.powf(RARITY_POWER)
 }
 
-fn is_everyday(word: &str) -> bool {
+pub fn is_everyday(word: &str) -> bool {
     let is_listed = |stem: &str| EVERYDAY.contains(stem);
     let is_form = |(ending, instead): (&str, &str)| {
         word.strip_suffix(ending).filter(|stem| stem.len() > 1).is_some_and(|stem| {

@@ -21,6 +21,7 @@ pub enum Hint {
     Deaf(String),
     /// The thread that commits has ended.
     GitDone,
+    Embedded,
     Stop,
 }
 

@@ -6,6 +6,7 @@ mod git;
 mod log_file;
 mod passes;
 mod timer;
+mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -16,7 +17,8 @@ pub use log_file::LogFile;
 use self::events::Hint;
 use self::git::GitWork;
 use self::timer::Timer;
-use crate::engine::{Commit, Engine, Error, Exchanged, Result, Trouble};
+use self::vectors::VectorWork;
+use crate::engine::{Commit, Embedded, Engine, Error, Exchanged, Result, Trouble};
 use crate::model::{NotePath, Problem};
 use crate::reconcile::Change;
 use crate::state::Lock;
@@ -50,6 +52,8 @@ pub enum Report<'a> {
     /// It keeps trying.
     GitTrouble(&'a Trouble),
     CommitsLeftToPlugin,
+    Embedded(&'a Embedded),
+    EmbeddingFailed(&'a Error),
     ConfigReloaded,
     ConfigRejected(&'a Error),
     Polling {
@@ -81,13 +85,24 @@ struct Timers {
     heartbeat: Timer,
     commit: Timer,
     exchange: Timer,
+    embed: Timer,
 }
 
 impl Timers {
     fn next(&self) -> Option<Instant> {
-        let Self { index, second_look, generate, settings, rescan, heartbeat, commit, exchange } =
-            self;
-        let all = [index, second_look, generate, settings, rescan, heartbeat, commit, exchange];
+        let Self {
+            index,
+            second_look,
+            generate,
+            settings,
+            rescan,
+            heartbeat,
+            commit,
+            exchange,
+            embed,
+        } = self;
+        let all =
+            [index, second_look, generate, settings, rescan, heartbeat, commit, exchange, embed];
         all.into_iter().filter_map(Timer::due).min()
     }
 }
@@ -115,6 +130,7 @@ pub struct Watcher<'a> {
     failure: Option<String>,
     config_fault: Option<String>,
     git: GitWork,
+    vectors: VectorWork,
 }
 
 impl<'a> Watcher<'a> {
@@ -139,6 +155,7 @@ impl<'a> Watcher<'a> {
             failure: None,
             config_fault: None,
             git: GitWork::default(),
+            vectors: VectorWork::default(),
         })
     }
 
@@ -154,9 +171,11 @@ impl<'a> Watcher<'a> {
         self.check_commits();
         self.plan_commit(Instant::now());
         self.work_on_git(Instant::now());
+        self.start_embedding();
         while self.take_hints() {
             self.work(Instant::now());
         }
+        self.abandon_embedding();
         self.interrupt_job();
         self.last_pass();
         self.last_job();
@@ -189,6 +208,7 @@ impl<'a> Watcher<'a> {
                 Hint::Everything => self.ask_for_whole_scan(now),
                 Hint::Deaf(cause) => self.fall_back_to_polling(&cause),
                 Hint::GitDone => self.finish_job(),
+                Hint::Embedded => self.finish_embedding(),
                 Hint::Stop => goes_on = false,
             }
         }
@@ -198,16 +218,21 @@ impl<'a> Watcher<'a> {
     fn work(&mut self, now: Instant) {
         if self.timers.heartbeat.fire(now) {
             self.check_footing(now);
+            self.check_vectors(now);
         }
         if self.timers.rescan.fire(now) | self.timers.settings.fire(now) {
             self.reload_settings();
             self.ask_for_whole_scan(now);
+            self.postpone_embedding(now);
         }
         if self.timers.index.fire(now) | self.timers.second_look.fire(now) {
             self.index(now);
         }
         if self.timers.generate.fire(now) {
             self.generate(now);
+        }
+        if self.timers.embed.fire(now) {
+            self.start_embedding();
         }
         self.work_on_git(now);
     }

@@ -117,6 +117,7 @@ impl Watcher<'_> {
         if refreshed.has_changes || !changes.is_empty() {
             self.timers.generate.postpone(now, quiet, GENERATE_LONGEST);
             self.postpone_commit(now);
+            self.postpone_embedding(now);
         } else {
             self.timers.generate.start(now, quiet);
         }

@@ -19,6 +19,7 @@ pub fn recalled(recalled: &Recalled, project: Option<&str>, diligence: Diligence
         value["kept"] = json!(it.verdict == Verdict::Kept);
         value["verdict"] = json!(it.verdict);
         value["reason"] = json!(it.verdict.reason());
+        value["cosine"] = json!(it.cosine);
         value["words"] = json!(it.words());
         value
     };

@@ -4,6 +4,7 @@
 pub mod agents;
 mod git;
 pub mod memory;
+pub mod retrieval;
 
 pub use git::{commit, exchanged, history, trouble};
 use serde::Serialize;
@@ -127,12 +128,14 @@ impl From<&Synced> for SyncReport {
 pub struct SearchResults {
     /// Best first.
     pub hits: Vec<Hit>,
-    /// How the hits were found: `keyword`.
+    /// How the hits were found: `keyword`, `hybrid` or `deep`.
     pub mode: &'static str,
     /// Another process held the index, so the latest saves may be missing.
     pub stale: bool,
     /// Words that no note holds, and what was searched in their place.
     pub corrections: Vec<Correction>,
+    /// What was not as asked, such as a missing model, and what to do about it.
+    pub notices: Vec<String>,
 }
 
 /// A note that matched.
@@ -164,7 +167,7 @@ pub struct Correction {
 
 impl From<Found> for SearchResults {
     fn from(found: Found) -> Self {
-        let hit = |engine::Hit { note, score, snippet }| {
+        let hit = |engine::Hit { note, score, snippet, .. }| {
             let characters =
                 |end: usize| snippet.text.get(..end).map_or(0, |text: &str| text.chars().count());
             let highlights = snippet
@@ -176,7 +179,8 @@ impl From<Found> for SearchResults {
         };
         Self {
             hits: found.hits.into_iter().map(hit).collect(),
-            mode: "keyword",
+            mode: found.mode.name(),
+            notices: found.notices,
             stale: found.stale,
             corrections: found
                 .corrections
@@ -208,6 +212,7 @@ pub fn shown(shown: Shown, stale: bool) -> Value {
         "properties": shown.properties,
         "links": links,
         "backlinks": shown.backlinks,
+        "related": shown.related.iter().map(|(path, cosine)| json!({"path": path, "cosine": cosine})).collect::<Vec<_>>(),
         "problems": problems(&shown.problems),
         "stale": stale,
     });
@@ -231,6 +236,8 @@ pub fn status(engine: &engine::Engine, status: &VaultStatus, git: &engine::GitSt
             "since": status.watcher.as_ref().map(|watcher| watcher.since),
         },
         "git": git::standing(git),
+        "vectors": status.vectors.as_ref().map(|(model, coverage)| retrieval::coverage(model, *coverage)),
+        "vector_fault": status.vector_fault,
         "churn": {"saved": status.churn.saved, "forgotten": status.churn.forgotten, "share": status.churn.share()},
         "problems": problems(&status.problems),
         "stale": status.stale,

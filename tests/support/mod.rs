@@ -6,6 +6,7 @@
 mod agent;
 mod files;
 mod git;
+mod model;
 mod random;
 mod run;
 mod vault;
@@ -18,6 +19,7 @@ use serde_json::Value;
 pub use agent::{Mcp, PATIENT_HOOK, injected};
 pub use files::{Files, assert_same, generated_path, without_block_contents};
 pub use git::{QUICK_COMMITS, two_devices};
+pub use model::{Hub, tiny_model};
 pub use random::{Random, seeds};
 pub use run::{Background, Run};
 pub use vault::Vault;

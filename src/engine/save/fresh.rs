@@ -15,7 +15,7 @@ pub struct Fresh {
     pub meta: NoteMeta,
     pub bytes: Vec<u8>,
     pub has_broken_properties: bool,
-    prose: String,
+    pub prose: String,
     signature: Signature,
 }
 

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Fresh;
+use crate::engine::meaning::Meaning;
 use crate::engine::{Reader, Result};
 use crate::fulltext::{self, Query};
 use crate::memory::audit::Foreign;
 use crate::memory::gate::{duplicate, held_in};
 use crate::memory::likeness::{Likeness, Signature};
 use crate::model::{Finding, NoteMeta, NotePath, Role};
+use crate::note::Chunk;
 use crate::rank::labels;
 
 /// A near copy shares most words, so it is among the best few matches for some of them.
@@ -51,8 +53,51 @@ impl Reader<'_> {
         for file in foreign {
             add(held_in(text, &signature, file.prose()), &file.path, None);
         }
+        if found.is_empty() {
+            let alike =
+                self.with_meaning(|meaning| self.holders_by_meaning(meaning, text, own, fresh));
+            let finding = |(likeness, holder, line): (Likeness, NoteMeta, _)| {
+                (
+                    likeness,
+                    duplicate(likeness, holder.path.as_str(), Some(&holder), note).on_line(line),
+                )
+            };
+            found.extend(alike.into_iter().flatten().map(finding));
+        }
         let best = found.into_iter().min_by(|one, other| other.0.share().total_cmp(&one.0.share()));
         Ok(best.map(|(_, finding)| finding))
+    }
+
+    fn holders_by_meaning(
+        &self,
+        meaning: &Meaning,
+        text: &str,
+        own: &NotePath,
+        fresh: &BTreeMap<NotePath, Fresh>,
+    ) -> Result<Vec<(Likeness, NoteMeta, Option<u32>)>> {
+        let newest = fresh.values().filter(|it| it.meta.authored);
+        let mut passages: Vec<_> =
+            newest.map(|it| (it.meta.clone(), it.prose.trim().to_owned(), None)).collect();
+        for (row, index) in meaning
+            .holders(self, text)?
+            .into_iter()
+            .filter(|it| !fresh.contains_key(&it.0.meta.path))
+        {
+            let Ok((_, note)) = self.engine.read_note(&row.meta.path) else { continue };
+            let chunks = note.chunks();
+            let line = |chunk: &Chunk| (chunks.len() > 1).then_some(chunk.line);
+            passages.extend(
+                chunks.get(index).map(|chunk| (note.meta.clone(), chunk.text.clone(), line(chunk))),
+            );
+        }
+        passages.retain(|(holder, ..)| holder.path != *own && self.engine.gives(holder));
+        let verdicts =
+            meaning.alike(text, &passages.iter().map(|it| &it.1[..]).collect::<Vec<_>>())?;
+        Ok(passages
+            .into_iter()
+            .zip(verdicts)
+            .filter_map(|((holder, _, line), it)| Some((it?, holder, line)))
+            .collect())
     }
 
     fn candidates(&self, text: &str) -> Result<Vec<NotePath>> {

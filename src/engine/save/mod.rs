@@ -70,6 +70,7 @@ impl Engine {
                     fresh.clear();
                 }
                 let reader = &writer.view(&mut fresh)?;
+                reader.top_up();
                 let mut saving =
                     Saving { reader, writer, effect, foreign: &foreign, fresh: &mut fresh };
                 let saved: Vec<Saved> =

@@ -1,6 +1,6 @@
 //! The same or nearly the same text in two notes, or in two layers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -55,7 +55,21 @@ pub fn find(evidence: &Evidence) -> Vec<Finding> {
     // Many copies of one text are one finding.
     let mut groups: BTreeMap<usize, Vec<(usize, Likeness)>> = BTreeMap::new();
     let (mut firsts, mut told) = (BTreeMap::new(), HashSet::new());
-    for (later, earlier, likeness) in twins(&signatures, counts) {
+    let mut pairs = twins(&signatures, counts);
+    let wholes = texts.iter().enumerate().filter(|(_, text)| text.sort == Sort::Memory);
+    let wholes: HashMap<&str, usize> = wholes.map(|(index, text)| (text.path, index)).collect();
+    let mut paired: HashSet<usize> = pairs.iter().map(|pair| pair.0).collect();
+    for &(one, other, likeness) in evidence.alike {
+        if let Some((&one, &other)) = wholes.get(one.as_str()).zip(wholes.get(other.as_str())) {
+            pairs.extend(paired.insert(one.max(other)).then_some((
+                one.max(other),
+                one.min(other),
+                likeness,
+            )));
+        }
+    }
+    pairs.sort_by_key(|pair| pair.0);
+    for (later, earlier, likeness) in pairs {
         let first = firsts.get(&earlier).copied().unwrap_or(earlier);
         firsts.insert(later, first);
         let (copy, original) = (&texts[later], &texts[first]);

@@ -14,6 +14,7 @@ use jiff::civil::Date;
 pub use budget::{BYTES as LOADED_BYTES, LINES as LOADED_LINES, loaded_lines};
 pub use labels::mends;
 
+use super::likeness::Likeness;
 use crate::config::Config;
 use crate::links::Resolver;
 use crate::model::{Finding, FindingCode as Code, LayerFile, LayerSort, NotePath, counted};
@@ -67,6 +68,8 @@ pub struct Foreign {
 
 pub struct Evidence<'a> {
     pub subjects: &'a [Subject],
+    /// The memory notes that a model finds alike, in pairs.
+    pub alike: &'a [(&'a NotePath, &'a NotePath, Likeness)],
     pub foreign: &'a [Foreign],
     /// Every file of the vault.
     pub files: &'a Resolver,

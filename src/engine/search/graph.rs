@@ -1,0 +1,62 @@
+//! The graph arm: the answer often stands one link away from the note that has the words.
+
+use std::collections::BTreeSet;
+
+use super::{Candidate, Matching};
+use crate::catalog::NoteRow;
+use crate::engine::{Reader, Result};
+use crate::links::target_key;
+use crate::model::{NotePath, Role};
+use crate::rank::fusion;
+
+/// The strong hits are the first few that come near the best.
+const SEEDS: usize = 3;
+const NEAR_BEST: f32 = 0.7;
+/// A map links to everything, which says nothing of any one note.
+const MOST_LINKS: usize = 40;
+
+impl Reader<'_> {
+    /// `candidates` come best first.
+    pub(super) fn add_neighbours(
+        &self,
+        candidates: &mut Vec<Candidate>,
+        text: &Matching,
+        takes: &dyn Fn(&NoteRow) -> bool,
+    ) -> Result<()> {
+        let best = candidates.iter().map(Candidate::score).fold(f32::MIN_POSITIVE, f32::max);
+        let strong = candidates.iter().take(SEEDS).filter(|it| it.score() >= best * NEAR_BEST);
+        let seeds: Vec<(NoteRow, f32)> =
+            strong.map(|it| (it.row.clone(), it.parts.text())).collect();
+        for (seed, strength) in seeds {
+            let linked = self.linked_with(&seed)?;
+            for path in linked.iter().filter(|_| linked.len() <= MOST_LINKS) {
+                if !candidates.iter().any(|it| it.row.meta.path == *path) {
+                    let row = self
+                        .catalog
+                        .note(path)?
+                        .filter(|row| row.role == Role::Note && takes(row) && text.permits(row.id));
+                    candidates.extend(row.map(|row| Candidate::new(row, None)));
+                }
+                for Candidate { parts, .. } in
+                    candidates.iter_mut().filter(|it| it.row.meta.path == *path)
+                {
+                    parts.graph =
+                        parts.graph.max(fusion::graph(parts.text(), strength, linked.len()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In either direction.
+    fn linked_with(&self, row: &NoteRow) -> Result<BTreeSet<NotePath>> {
+        let (path, targets) = (&row.meta.path, self.catalog.links_from(row.id)?);
+        let resolver =
+            self.resolver_for(targets.iter().map(|target| target_key(target)).collect())?;
+        let onward = targets.iter().filter_map(|target| resolver.resolve(path, target)).cloned();
+        Ok(onward
+            .chain(self.backlinks(path)?)
+            .filter(|other| other != path && other.is_note())
+            .collect())
+    }
+}

@@ -1,0 +1,304 @@
+//! BERT's layers, on rten's kernels. Sequences lie end to end, so nothing is padded.
+
+use std::io;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_tensor::Matrix;
+use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
+use serde::Deserialize;
+
+use super::tensors::{Tensor, Tensors};
+
+/// Enough rows to keep the kernels busy, and few enough to stay in the cache.
+const GROUP_TOKENS: usize = 256;
+
+#[derive(Debug, Deserialize)]
+struct Shape {
+    hidden_size: usize,
+    intermediate_size: usize,
+    num_attention_heads: usize,
+    num_hidden_layers: usize,
+    #[serde(default = "usual_epsilon")]
+    layer_norm_eps: f32,
+    pad_token_id: Option<usize>,
+}
+
+fn usual_epsilon() -> f32 {
+    1e-12
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Sequence {
+    pub tokens: Vec<u32>,
+    /// Which text of a pair each token is from.
+    pub sides: Vec<u32>,
+}
+
+pub struct Bert {
+    pub tensors: Tensors,
+    shape: Shape,
+    /// RoBERTa counts positions from behind its padding token.
+    first_position: usize,
+    words: Tensor,
+    positions: Vec<f32>,
+    sides: Vec<f32>,
+    norm: Norm,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    /// Queries, keys and values side by side.
+    attention: Linear,
+    mix: Linear,
+    mix_norm: Norm,
+    widen: Linear,
+    narrow: Linear,
+    norm: Norm,
+}
+
+pub struct Linear {
+    weights: PackedBMatrix<f32>,
+    bias: Vec<f32>,
+}
+
+struct Norm {
+    scale: Vec<f32>,
+    bias: Vec<f32>,
+}
+
+const SHAPES_CHECKED: &str = "the shapes were checked when the model was read";
+
+impl Linear {
+    /// Several named ones become one, with their outputs side by side.
+    pub fn read(
+        tensors: &Tensors,
+        names: &[String],
+        inputs: usize,
+        outputs: usize,
+    ) -> io::Result<Self> {
+        let (mut weights, mut bias) = (Vec::new(), Vec::new());
+        for name in names {
+            let (tensor, start) = (tensors.find(&format!("{name}.weight"), inputs)?, weights.len());
+            if tensor.rows != outputs {
+                return Err(io::Error::other(format!(
+                    "its layer {name} has {} outputs, not {outputs}",
+                    tensor.rows
+                )));
+            }
+            weights.resize(start + inputs * outputs, 0.0);
+            tensors.read(tensor, 0, &mut weights[start..])?;
+            bias.extend(vector(tensors, &format!("{name}.bias"), outputs)?);
+        }
+        let stored = Matrix::from_data([bias.len(), inputs], &weights[..]);
+        Ok(Self { weights: GemmExecutor::<f32>::new().prepack_b(stored.transposed()), bias })
+    }
+
+    /// Adds to `kept` times what `output` holds.
+    pub fn apply(&self, input: &[f32], output: &mut [f32], kept: f32) {
+        let inputs = self.weights.rows();
+        let input = GemmInputA::Unpacked(Matrix::from_data([input.len() / inputs, inputs], input));
+        let options = GemmOptions {
+            beta: kept,
+            bias: Some(BiasVector::Row(&self.bias)),
+            ..Default::default()
+        };
+        GemmExecutor::<f32>::new()
+            .gemm(output, input, GemmInputB::Packed(&self.weights), options)
+            .expect(SHAPES_CHECKED);
+    }
+}
+
+fn vector(tensors: &Tensors, name: &str, length: usize) -> io::Result<Vec<f32>> {
+    let tensor = tensors.find(name, length)?;
+    let mut values = vec![0.0; length];
+    tensors.read(tensor, 0, &mut values).map(|()| values)
+}
+
+impl Norm {
+    fn read(tensors: &Tensors, name: &str, width: usize) -> io::Result<Self> {
+        let part = |part| vector(tensors, &format!("{name}.LayerNorm.{part}"), width);
+        Ok(Self { scale: part("weight")?, bias: part("bias")? })
+    }
+
+    fn apply(&self, rows: &mut [f32], epsilon: f32) {
+        for row in rows.chunks_exact_mut(self.scale.len()) {
+            let mean = Sum::new(row).dispatch() / row.len() as f32;
+            let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
+            let options = NormalizeOptions {
+                pre_scale_bias: mean,
+                scale: 1.0 / (variance + epsilon).sqrt(),
+                element_scale: Some(&self.scale),
+                element_bias: Some(&self.bias),
+                bias: 0.0,
+            };
+            Normalize::new_mut(row, options).dispatch();
+        }
+    }
+}
+
+impl Layer {
+    fn read(tensors: &Tensors, number: usize, shape: &Shape) -> io::Result<Self> {
+        let (width, wide) = (shape.hidden_size, shape.intermediate_size);
+        let name = |part: &str| format!("encoder.layer.{number}.{part}");
+        let attention =
+            ["query", "key", "value"].map(|part| name(&format!("attention.self.{part}")));
+        Ok(Self {
+            attention: Linear::read(tensors, &attention, width, width)?,
+            mix: Linear::read(tensors, &[name("attention.output.dense")], width, width)?,
+            mix_norm: Norm::read(tensors, &name("attention.output"), width)?,
+            widen: Linear::read(tensors, &[name("intermediate.dense")], width, wide)?,
+            narrow: Linear::read(tensors, &[name("output.dense")], wide, width)?,
+            norm: Norm::read(tensors, &name("output"), width)?,
+        })
+    }
+}
+
+impl Bert {
+    pub fn read(folder: &Path) -> io::Result<Self> {
+        let config: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join("config.json"))?)?;
+        let known: [(&str, &[&str]); 3] = [
+            ("model_type", &["bert", "roberta", "xlm-roberta"]),
+            ("hidden_act", &["gelu"]),
+            ("position_embedding_type", &["absolute"]),
+        ];
+        for (key, values) in known {
+            if let Some(other) = config[key].as_str().filter(|value| !values.contains(value)) {
+                return Err(io::Error::other(format!(
+                    "its {key} is {other}, not {}",
+                    values.join(" or ")
+                )));
+            }
+        }
+        let (shape, tensors) =
+            (Shape::deserialize(&config)?, Tensors::open(&folder.join("model.safetensors"))?);
+        let (width, is_roberta) =
+            (shape.hidden_size, config["model_type"].as_str().is_some_and(|it| it != "bert"));
+        if width.checked_rem(shape.num_attention_heads) != Some(0) || shape.num_hidden_layers > 100
+        {
+            return Err(io::Error::other("its numbers of heads and layers make no sense"));
+        }
+        let table = |name| tensors.find(&format!("embeddings.{name}_embeddings.weight"), width);
+        let layers = (0..shape.num_hidden_layers)
+            .into_par_iter()
+            .map(|number| Layer::read(&tensors, number, &shape));
+        Ok(Self {
+            first_position: if is_roberta {
+                shape.pad_token_id.unwrap_or(1).saturating_add(1)
+            } else {
+                0
+            },
+            words: table("word")?,
+            positions: tensors.all(table("position")?)?,
+            sides: tensors.all(table("token_type")?)?,
+            norm: Norm::read(&tensors, "embeddings", width)?,
+            layers: layers.collect::<io::Result<_>>()?,
+            shape,
+            tensors,
+        })
+    }
+
+    pub fn width(&self) -> usize {
+        self.shape.hidden_size
+    }
+
+    /// The most tokens that a sequence may have.
+    pub fn longest(&self) -> usize {
+        (self.positions.len() / self.width()).saturating_sub(self.first_position)
+    }
+
+    /// What `pool` makes of each sequence's last states, which come as one row for each token.
+    pub fn run<T: Send>(
+        &self,
+        sequences: &[Sequence],
+        pool: impl Fn(&[f32]) -> T + Sync,
+    ) -> io::Result<Vec<T>> {
+        let mut tokens = 0;
+        let fits = |last: &Sequence, next: &Sequence| {
+            tokens += last.tokens.len();
+            let fits = tokens + next.tokens.len() <= GROUP_TOKENS;
+            tokens *= usize::from(fits);
+            fits
+        };
+        let groups: Vec<&[Sequence]> = sequences.chunk_by(fits).collect();
+        let pooled = groups.into_par_iter().map(|group| {
+            let states = self.states(group)?;
+            let mut rest = &states[..];
+            let mut next = |it: &Sequence| {
+                rest.split_off(..it.tokens.len() * self.width()).expect("each token has a row")
+            };
+            Ok(group.iter().map(|sequence| pool(next(sequence))).collect())
+        });
+        Ok(pooled.collect::<io::Result<Vec<Vec<T>>>>()?.into_iter().flatten().collect())
+    }
+
+    fn states(&self, group: &[Sequence]) -> io::Result<Vec<f32>> {
+        let (width, epsilon) = (self.width(), self.shape.layer_norm_eps);
+        if group.iter().any(|it| !(1..=self.longest()).contains(&it.tokens.len())) {
+            return Err(io::Error::other(
+                "its tokenizer gives no token, or more than it has positions",
+            ));
+        }
+        let count: usize = group.iter().map(|sequence| sequence.tokens.len()).sum();
+        let mut states = vec![0.0; count * width];
+        let tokens = group.iter().flat_map(|it| it.tokens.iter().zip(&it.sides).enumerate());
+        for (row, (position, (&token, &side))) in states.chunks_exact_mut(width).zip(tokens) {
+            self.tensors.read(self.words, token as usize, row)?;
+            let position = &self.positions[(self.first_position + position) * width..];
+            let side = &self.sides[(side as usize * width).min(self.sides.len() - width)..];
+            row.iter_mut()
+                .zip(position.iter().zip(side))
+                .for_each(|(value, (one, other))| *value += one + other);
+        }
+        self.norm.apply(&mut states, epsilon);
+
+        let (mut triples, mut attended) = (vec![0.0; count * width * 3], vec![0.0; count * width]);
+        let mut wide = vec![0.0; count * self.shape.intermediate_size];
+        for layer in &self.layers {
+            layer.attention.apply(&states, &mut triples, 0.0);
+            let mut start = 0;
+            for sequence in group {
+                let end = start + sequence.tokens.len() * width;
+                self.attend(&triples[start * 3..end * 3], &mut attended[start..end]);
+                start = end;
+            }
+            layer.mix.apply(&attended, &mut states, 1.0);
+            layer.mix_norm.apply(&mut states, epsilon);
+            layer.widen.apply(&states, &mut wide, 0.0);
+            Gelu {}.map_mut(&mut wide);
+            layer.narrow.apply(&wide, &mut states, 1.0);
+            layer.norm.apply(&mut states, epsilon);
+        }
+        Ok(states)
+    }
+
+    /// For one sequence.
+    fn attend(&self, triples: &[f32], output: &mut [f32]) {
+        let (width, gemm) = (self.width(), GemmExecutor::<f32>::new());
+        let (count, size) = (output.len() / width, width / self.shape.num_attention_heads);
+        let (mut weights, mut mixed) = (vec![0.0; count * count], vec![0.0; count * size]);
+        for start in (0..width).step_by(size) {
+            let [queries, keys, values] = [0, 1, 2].map(|part| {
+                let data = &triples[part * width + start..];
+                Matrix::from_slice_with_strides([count, size], data, [3 * width, 1])
+                    .expect(SHAPES_CHECKED)
+            });
+            let multiply = |output: &mut [f32], left: Matrix, right: Matrix, alpha| {
+                let options = GemmOptions { alpha, ..Default::default() };
+                gemm.gemm(output, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options)
+                    .expect(SHAPES_CHECKED);
+            };
+            multiply(&mut weights, queries, keys.transposed(), 1.0 / (size as f32).sqrt());
+            for row in weights.chunks_exact_mut(count) {
+                Softmax::new_mut(row).dispatch();
+            }
+            multiply(&mut mixed, Matrix::from_data([count, count], &weights[..]), values, 1.0);
+            for (row, head) in output.chunks_exact_mut(width).zip(mixed.chunks_exact(size)) {
+                row[start..start + size].copy_from_slice(head);
+            }
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! The folder of models. A model is installed once its manifest is there, which is written last.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::download::{Body, Hub};
+use super::{Result, SemanticError};
+use crate::model::ContentHash;
+
+const MANIFEST: &str = "lorekeep.json";
+const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+const POOLING: &str = "1_Pooling/config.json";
+
+struct Pin {
+    name: &'static str,
+    revision: &'static str,
+    /// SHA-256, in the order of `FILES`.
+    hashes: [&'static str; 3],
+}
+
+const EMBEDDER: Pin = Pin {
+    name: "sentence-transformers/all-MiniLM-L6-v2",
+    revision: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    hashes: [
+        "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+        "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    ],
+};
+
+const RERANKER: Pin = Pin {
+    name: "cross-encoder/ms-marco-MiniLM-L6-v2",
+    revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    hashes: [
+        "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    ],
+};
+
+/// A model as the user's settings name it: `owner/name`, `owner/name@revision`, or a full path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Wanted(String);
+
+impl Wanted {
+    pub fn embedder(named: Option<String>) -> Self {
+        Self(named.unwrap_or(EMBEDDER.name.into()))
+    }
+
+    pub fn reranker(named: Option<String>) -> Self {
+        Self(named.unwrap_or(RERANKER.name.into()))
+    }
+
+    fn pin(&self) -> Option<&'static Pin> {
+        [&EMBEDDER, &RERANKER].into_iter().find(|pin| pin.name == self.0)
+    }
+
+    fn last_name(&self) -> &str {
+        self.0
+            .split('@')
+            .next()
+            .and_then(|name| name.rsplit(['/', '\\']).find(|it| !it.is_empty()))
+            .unwrap_or_default()
+    }
+
+    fn folder_name(&self) -> String {
+        let name = self.last_name().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        format!("{name}-{}", ContentHash::of(&self.0).short(8))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Installed {
+    pub name: String,
+    pub folder: PathBuf,
+    /// Of the files' contents, so that vectors of two models never meet.
+    pub id: String,
+}
+
+/// How far one file has come.
+#[derive(Debug, Clone, Copy)]
+pub struct Fetching<'a> {
+    pub model: &'a str,
+    pub done: u64,
+    pub total: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    sha256: String,
+    /// While both stay, the file is not hashed again.
+    size: u64,
+    modified: Option<SystemTime>,
+}
+
+type Manifest = BTreeMap<String, Stamp>;
+
+#[derive(Debug, Clone)]
+pub struct Shelf(pub PathBuf);
+
+impl Shelf {
+    pub fn find(&self, wanted: &Wanted) -> Result<Installed> {
+        let (name, folder) = (wanted.0.clone(), self.0.join(wanted.folder_name()));
+        let damaged = |cause: String| SemanticError::Damaged { name: name.clone(), cause };
+        let bytes =
+            fs::read(folder.join(MANIFEST)).map_err(|_| SemanticError::Missing(name.clone()))?;
+        let known: Manifest = serde_json::from_slice(&bytes)
+            .map_err(|cause| damaged(format!("{MANIFEST}: {cause}")))?;
+        let mut now = Manifest::new();
+        for (file, was) in &known {
+            let stamp = stamp(&folder.join(file), Some(was))
+                .map_err(|cause| damaged(format!("{file}: {cause}")))?;
+            if stamp.sha256 != was.sha256 {
+                return Err(damaged(format!("{file} is not as it was fetched")));
+            }
+            now.insert(file.clone(), stamp);
+        }
+        if now != known {
+            // Only saves the next caller some time, and the folder may be read-only.
+            let _ = write_manifest(&folder, &now);
+        }
+        let id =
+            ContentHash::of(now.values().map(|it| &it.sha256[..]).collect::<String>()).short(16);
+        Ok(Installed { name, folder, id })
+    }
+
+    /// Fetches what is missing or damaged. `from` is a folder to take it from instead of the hub.
+    pub fn install(
+        &self,
+        wanted: &Wanted,
+        from: Option<&Path>,
+        tell: &dyn Fn(Fetching),
+    ) -> Result<Installed> {
+        let own = Some(Path::new(&wanted.0)).filter(|path| path.is_absolute());
+        if let (Ok(installed), None) = (self.find(wanted), own) {
+            return Ok(installed);
+        }
+        let folder = self.0.join(wanted.folder_name());
+        let failed = |cause| SemanticError::Folder { folder: folder.clone(), cause };
+        fs::create_dir_all(&folder).map_err(failed)?;
+        let lock = File::create(folder.join("lock")).map_err(failed)?;
+        lock.lock().map_err(failed)?;
+
+        let origin = match (own, from) {
+            (Some(own), _) => Origin::Folder(own.into()),
+            (None, Some(from)) => {
+                let places = [
+                    from.join(&wanted.0),
+                    from.join(wanted.last_name()),
+                    from.join(wanted.folder_name()),
+                ];
+                Origin::Folder(
+                    places.into_iter().find(|place| place.is_dir()).unwrap_or(from.into()),
+                )
+            }
+            (None, None) => Origin::hub(wanted)?,
+        };
+        let mut manifest = Manifest::new();
+        for (index, file) in
+            FILES.into_iter().chain(wanted.pin().is_none().then_some(POOLING)).enumerate()
+        {
+            let (target, address) = (folder.join(file), origin.address(file));
+            let fault = |cause: String| SemanticError::Fetch { origin: address.clone(), cause };
+            let expected = wanted
+                .pin()
+                .map(|pin| pin.hashes[index].to_owned())
+                .or_else(|| origin.hash(&address));
+            if let Some(whole) =
+                stamp(&target, None).ok().filter(|it| Some(&it.sha256) == expected.as_ref())
+            {
+                manifest.insert(file.into(), whole);
+                continue;
+            }
+            let (body, total) = match origin.open(&address)? {
+                Some(found) => found,
+                None if file == POOLING => {
+                    let _ = fs::remove_file(&target);
+                    continue;
+                }
+                None => return Err(fault("there is no such file".into())),
+            };
+            // It has no name until it is whole, so not even a kill leaves half a file.
+            let mut staged = tempfile::tempfile_in(&folder).map_err(failed)?;
+            let sha256 =
+                copy(body, &mut staged, &|done| tell(Fetching { model: &wanted.0, done, total }));
+            let sha256 = sha256.map_err(|cause| fault(cause.to_string()))?;
+            if expected.as_ref().is_some_and(|expected| *expected != sha256) {
+                return Err(fault(format!(
+                    "it is not that file of {}: its SHA-256 is {sha256}",
+                    wanted.0
+                )));
+            }
+            let _ = fs::remove_file(folder.join(MANIFEST));
+            manifest.insert(
+                file.into(),
+                place(staged, &target).and_then(|()| stamp(&target, None)).map_err(failed)?,
+            );
+        }
+        write_manifest(&folder, &manifest).map_err(failed)?;
+        self.find(wanted)
+    }
+}
+
+enum Origin {
+    Folder(PathBuf),
+    Hub { hub: Hub, name: String, revision: String },
+}
+
+impl Origin {
+    fn hub(wanted: &Wanted) -> Result<Self> {
+        let (name, revision) = wanted.0.split_once('@').unwrap_or((&wanted.0, "main"));
+        let is_plain = |part: &str| {
+            !part.starts_with('.')
+                && !part.is_empty()
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        if !name.split('/').chain([revision]).all(is_plain) {
+            let cause = "it is neither `owner/name` nor a full path".into();
+            return Err(SemanticError::Unusable { name: wanted.0.clone(), cause });
+        }
+        let hub = Hub::new();
+        // All files must be of one commit, even if the branch moves meanwhile.
+        let pinned = wanted.pin().map(|pin| pin.revision.into());
+        let revision = pinned
+            .or_else(|| hub.facts(&hub.address(name, revision, FILES[0])).commit)
+            .unwrap_or(revision.into());
+        Ok(Self::Hub { hub, name: name.into(), revision })
+    }
+
+    fn address(&self, file: &str) -> String {
+        match self {
+            Self::Folder(folder) => folder.join(file).display().to_string(),
+            Self::Hub { hub, name, revision } => hub.address(name, revision, file),
+        }
+    }
+
+    fn hash(&self, address: &str) -> Option<String> {
+        match self {
+            Self::Folder(_) => Some(stamp(Path::new(address), None).ok()?.sha256),
+            Self::Hub { hub, .. } => hub.facts(address).sha256,
+        }
+    }
+
+    fn open(&self, address: &str) -> Result<Option<Body>> {
+        match (self, fs::metadata(address)) {
+            (Self::Hub { hub, .. }, _) => hub.open(address),
+            (_, Ok(facts)) if facts.is_file() => match File::open(address) {
+                Ok(file) => Ok(Some((Box::new(file), Some(facts.len())))),
+                Err(cause) => {
+                    Err(SemanticError::Fetch { origin: address.into(), cause: cause.to_string() })
+                }
+            },
+            _ => Ok(None),
+        }
+    }
+}
+
+fn stamp(file: &Path, known: Option<&Stamp>) -> io::Result<Stamp> {
+    let facts = fs::metadata(file)?;
+    let (size, modified) = (facts.len(), facts.modified().ok());
+    match known.filter(|known| (known.size, known.modified) == (size, modified)) {
+        Some(known) => Ok(known.clone()),
+        None => {
+            Ok(Stamp { sha256: copy(File::open(file)?, &mut io::sink(), &|_| {})?, size, modified })
+        }
+    }
+}
+
+/// Gives the SHA-256 of what was copied.
+fn copy(mut source: impl Read, target: &mut impl Write, tell: &dyn Fn(u64)) -> io::Result<String> {
+    let (mut buffer, mut hasher, mut done) = (vec![0; 1 << 18], Sha256::new(), 0);
+    loop {
+        let count = match source.read(&mut buffer) {
+            Ok(0) => {
+                return Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect());
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            result => result?,
+        };
+        hasher.update(&buffer[..count]);
+        target.write_all(&buffer[..count])?;
+        done += count as u64;
+        tell(done);
+    }
+}
+
+/// The caller holds the model's lock, so one name serves, and the next run clears it up.
+fn place(mut staged: File, target: &Path) -> io::Result<()> {
+    fs::create_dir_all(target.parent().unwrap_or(target))?;
+    let named = target.with_file_name("incoming");
+    staged.rewind()?;
+    let mut copy = File::create(&named)?;
+    let placed = io::copy(&mut staged, &mut copy)
+        .and_then(|_| copy.sync_all())
+        .and_then(|()| fs::rename(&named, target));
+    placed.inspect_err(|_| drop(fs::remove_file(&named)))
+}
+
+fn write_manifest(folder: &Path, manifest: &Manifest) -> io::Result<()> {
+    let staged = folder.join(format!("{MANIFEST}.{}", std::process::id()));
+    fs::write(&staged, serde_json::to_vec(manifest)?)?;
+    fs::rename(staged, folder.join(MANIFEST))
+}
