@@ -97,6 +97,11 @@ fn a_rename_a_rebuild_or_an_edit_elsewhere_embeds_nothing_again() {
     assert_eq!(vault.embed(), 1);
     assert_eq!(vault.search("the automobile"), ["Old/Shed.md"]);
     assert_eq!(vault.search("is it inexpensive"), NONE);
+
+    vault.write("Untitled.md", "Go on.");
+    vault.embed();
+    vault.rename("Untitled.md", "Doctor.md");
+    assert_eq!(vault.search("my physician"), ["Doctor.md"]);
 }
 
 #[test]

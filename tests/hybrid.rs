@@ -169,3 +169,22 @@ fn agents_get_notes_and_skills_by_meaning_but_nothing_withheld() {
     );
     server.call("save", json!({"text": "A coating breaks in an oven; mend the automobile."}));
 }
+
+#[test]
+fn a_real_word_is_not_corrected_and_a_period_buries_no_quotation() {
+    let vault = Vault::embedded(
+        "
+        == Clinic.md
+        A physician.
+        == Boats.md
+        Ask the doctrr. Sincerely.
+        == Retro.md
+        Ask what went well last week.
+        == 2026-05-06.md
+        Phoned the plumber.
+    ",
+    );
+    assert_eq!(vault.search("my doctor"), ["Clinic.md"]);
+    assert_eq!(vault.json(&["search", "since Monday"])["corrections"], json!([]));
+    assert_eq!(vault.search("what went well last week")[0], "Retro.md");
+}

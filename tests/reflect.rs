@@ -41,6 +41,9 @@ fn a_brief_has_passages_a_timeline_and_disagreements() {
         "[[New#Policy]] (2026-03-01, line 5)\n> Invoices are retained for 10 years. See [[Ledger]].\nLinks to [[Ledger]]",
     );
     assert_lacks(text, "Steep");
+    vault.write("Team.md", "Standup meetings are on Monday.");
+    vault.write("Wiki.md", "Standup meetings are on Thursday.");
+    assert_has(vault.run(&["reflect", "standup"]).stdout, "## May disagree");
     assert_has(vault.run(&["reflect", "zebras"]).stderr, "No notes");
 }
 

@@ -139,6 +139,11 @@ impl Catalog {
         self.all("SELECT path, targets FROM links JOIN files USING (id)", [], source_and_targets)
     }
 
+    pub fn count_links_naming(&self, name_key: &str) -> Result<usize> {
+        let sql = "SELECT count(*) FROM link_keys WHERE name_key = ?";
+        Ok(self.one(sql, [name_key], |row| unsigned(row, 0))?.unwrap_or_default() as usize)
+    }
+
     /// Each file with a link that might lead to a file of this name, and all its targets.
     pub fn links_naming(&self, name_key: &str) -> Result<Vec<(NotePath, Vec<String>)>> {
         let sql = "SELECT path, targets FROM link_keys JOIN links USING (id) JOIN files USING (id)

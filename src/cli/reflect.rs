@@ -35,6 +35,9 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
         engine.read(|reader| reader.reflect(&question, &selection, args.budget as usize))?;
     let (output, text) = (&mut session.output, &reflected.brief.text);
     reflected.notices.iter().for_each(|notice| output.remark(notice));
+    if args.with.is_some() {
+        output.remark("Private notes are left out of what the program is given.");
+    }
     output.warn_if_stale(reflected.stale);
     let answer = args
         .with

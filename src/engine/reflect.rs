@@ -3,7 +3,7 @@
 use super::{Hit, Mode, Reader, Result, Selection};
 use crate::links::target_key;
 use crate::model::{NotePath, Role};
-use crate::note::without_addresses;
+use crate::note::{Chunk, without_addresses};
 use crate::recall::brief::{Brief, Source};
 
 const HITS: usize = 12;
@@ -33,8 +33,11 @@ impl Reader<'_> {
         let is_cited =
             |hit: &Hit| hit.score >= best * WORTH_CITING && roles.of(&hit.note.path) == Role::Note;
         let mut sources = Vec::new();
-        for Hit { note, passage, .. } in found.hits.into_iter().filter(is_cited) {
-            let Some(mut chunk) = passage else { continue };
+        for Hit { note, passage, snippet, .. } in found.hits.into_iter().filter(is_cited) {
+            // A note of properties alone has no passage.
+            let by_properties =
+                || Chunk { headings: Vec::new(), line: snippet.line, text: snippet.text };
+            let mut chunk = passage.unwrap_or_else(by_properties);
             let links = self.links_in(&note.path, &chunk.text)?;
             sources.push(Source {
                 note,

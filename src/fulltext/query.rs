@@ -114,6 +114,12 @@ impl Query {
         Self { name: fold_name(text), name_as_typed: fold_name(text), prose: text.into(), ..query }
     }
 
+    /// Leaves the words that `is_right` accepts as they were typed, though no note has them.
+    pub fn sparing(mut self, is_right: impl Fn(&str) -> bool) -> Self {
+        self.wishes.iter_mut().for_each(|wish| drop(wish.typed.take_if(|typed| is_right(typed))));
+        self
+    }
+
     /// Then only its own matches may be hits.
     pub fn has_phrase(&self) -> bool {
         self.wishes.iter().any(|wish| wish.duty == Duty::Required)

@@ -24,6 +24,35 @@ const NEIGHBOURS: usize = 6;
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 const NEGATIONS: [&str; 6] = ["not", "no", "never", "cannot", "without", "nor"];
 
+/// Words that count as much as a digit does.
+const MEASURES: [&str; 25] = [
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "second",
+    "minute",
+    "hour",
+    "day",
+    "week",
+    "month",
+    "year",
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+    "before",
+    "after",
+];
+
 #[derive(Debug, Clone, Default)]
 pub struct Signature {
     pub words: usize,
@@ -34,6 +63,8 @@ pub struct Signature {
     pairs: Vec<u32>,
     /// Of the numbers in order.
     numbers: u64,
+    /// Of the words among `MEASURES`, in any order.
+    measures: u64,
     negations: usize,
 }
 
@@ -55,6 +86,10 @@ impl Signature {
             let mut code = hash(word);
             signature.words += 1;
             signature.exact = mix(signature.exact ^ code);
+            let singular = word.strip_suffix('s').unwrap_or(word);
+            if MEASURES.contains(&singular) {
+                signature.measures = signature.measures.wrapping_add(hash(singular));
+            }
             if NEGATIONS.contains(&word) || word.ends_with("n't") || word.ends_with("n’t") {
                 signature.negations += 1;
                 continue;
@@ -108,10 +143,12 @@ impl Signature {
         }
     }
 
-    /// Whether one denies and the other does not, or both have numbers and not the same ones.
+    /// Whether one denies and the other does not, or both have numbers, days or units, and not the same.
     pub fn contradicts(&self, other: &Self) -> bool {
+        let differ = |one: u64, other: u64| one != other && one != 0 && other != 0;
         (self.negations > 0) != (other.negations > 0)
-            || self.numbers != other.numbers && self.numbers != 0 && other.numbers != 0
+            || differ(self.numbers, other.numbers)
+            || differ(self.measures, other.measures)
     }
 
     fn band(&self, band: u64) -> u64 {

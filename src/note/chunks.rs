@@ -33,8 +33,12 @@ impl Chunk {
     }
 }
 
-/// Addresses and brackets use up the model's tokens and mean nothing to it.
+/// Embeds, addresses and brackets use up the model's tokens and mean nothing to it.
 pub fn without_addresses(text: &str) -> String {
+    let mut parts = text.split("![[");
+    let opening = parts.next().into_iter();
+    let text: String =
+        opening.chain(parts.map(|part| part.split_once("]]").map_or(part, |it| it.1))).collect();
     let word = |word: &str| {
         let address =
             word.find("](").or_else(|| word.find("http://")).or_else(|| word.find("https://"));
@@ -140,7 +144,7 @@ mod tests {
     #[test]
     fn each_section_is_read_under_its_title_and_headings() {
         let found = chunks(
-            "---\nkind: bug\n---\nSee [the [[Guide]]](https://x.y/z).\n# Kiln\n## Heat\nCone six.\n## Empty\n# Cost\nLow.",
+            "---\nkind: bug\n---\nSee [the [[Guide]]](https://x.y/z).\n# Kiln\n## Heat\nCone six.\n## Empty\n![[A view.base]]\n# Cost\nLow.",
         );
         let read: Vec<_> =
             found.iter().map(|chunk| (chunk.line, chunk.with_context("Kiln"))).collect();
@@ -149,7 +153,7 @@ mod tests {
             [
                 (4, "Kiln: See the Guide".into()),
                 (7, "Kiln, Heat: Cone six.".into()),
-                (10, "Kiln, Cost: Low.".into())
+                (11, "Kiln, Cost: Low.".into())
             ]
         );
         assert_eq!(found[0].with_context("2026-05-12"), "See the Guide");

@@ -15,8 +15,8 @@ const RERANK_WEIGHT: f32 = 0.75;
 /// Logits this far below the best all mean no.
 const RERANK_RANGE: f32 = 8.0;
 /// How much of its distance to a strong hit a linked note makes up.
-const GRAPH_PULL: f32 = 0.6;
-/// A hit with more links than this shares its pull out among them.
+const GRAPH_PULL: f32 = 0.5;
+/// Where either note has more links than this, the one between them says less.
 const FEW_LINKS: f32 = 4.0;
 /// What is left of the score of a note from another time, and of one with no date.
 const UNTIMELY: f32 = 0.4;
@@ -101,7 +101,7 @@ pub fn rerank(parts: &mut [&mut Parts], logits: &[f32], trust: f32) {
     }
 }
 
-/// For a note that a stronger hit with so many `links` is linked with. It never overtakes that hit.
+/// For a note that a stronger hit is linked with. It never overtakes that hit.
 pub fn graph(own: f32, hit: f32, links: usize) -> f32 {
     GRAPH_PULL * (hit - own).max(0.0) * (FEW_LINKS / links as f32).min(1.0).sqrt()
 }

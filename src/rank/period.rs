@@ -46,7 +46,8 @@ impl Period {
         let words: Vec<String> = typed.iter().map(plain).collect();
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         (0..words.len()).find_map(|start| {
-            let (period, rest) = phrase(&words[start..], today)?;
+            let (period, rest) =
+                phrase(&words[start..], today).filter(|it| it.0.since <= it.0.until)?;
             Some((period, [&typed[..start], &typed[typed.len() - rest.len()..]].concat().join(" ")))
         })
     }
@@ -307,6 +308,7 @@ mod tests {
             "monday standup",
             "30 feb 2026x",
             "65535 years ago",
+            "since 2099",
         ] {
             assert_eq!(Period::find(text, TODAY), None, "{text}");
         }

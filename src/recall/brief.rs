@@ -17,6 +17,8 @@ const SHARED_WORDS: usize = 2;
 const SHARED: f32 = 0.6;
 /// Or if a model puts their passages this close.
 const SAME_SUBJECT: f32 = 0.65;
+/// Fewer are a pointer or a label, and claim nothing.
+const FEWEST_WORDS: usize = 4;
 const STATEMENT_CHARACTERS: usize = 140;
 const SHORTEST_PASSAGE: usize = 240;
 
@@ -120,7 +122,7 @@ fn disagreement(
     let is_decision =
         |source: &Source| source.note.kind.as_ref().is_some_and(|kind| kind.as_str() == "decision");
     let reason = if conflict.is_some() {
-        "they differ in a number or a negation"
+        "they differ in a number, a time or a negation"
     } else if one.note.topic().is_some() && one.note.topic() == other.note.topic() {
         "both have one topic_key"
     } else if is_one_subject && one.note.is_archived() != other.note.is_archived() {
@@ -147,7 +149,8 @@ fn sentences(text: &str) -> Vec<(&str, BTreeSet<String>)> {
             .map(|word| word.trim_end_matches('s').to_owned())
             .collect()
     };
-    parts.map(|sentence| (sentence.trim(), telling(sentence))).collect()
+    let statements = parts.filter(|sentence| words(sentence).nth(FEWEST_WORDS - 1).is_some());
+    statements.map(|sentence| (sentence.trim(), telling(sentence))).collect()
 }
 
 fn overlap(one: &BTreeSet<String>, other: &BTreeSet<String>) -> f32 {

@@ -120,6 +120,12 @@ impl Embedder {
     pub fn familiarity(&self, text: &str) -> f32 {
         self.encoder.familiarity(text)
     }
+
+    /// Whether its vocabulary has the word whole, which a misspelt one never is.
+    pub fn knows(&self, word: &str) -> bool {
+        let pieces = self.encoder.tokenizer.encode(word, false).map(|it| it.get_tokens().to_vec());
+        pieces.is_ok_and(|pieces| matches!(&pieces[..], [only] if !only.ends_with([']', '>'])))
+    }
 }
 
 pub struct Reranker {

@@ -119,6 +119,11 @@ fn pending<'a>(
     notes.iter().filter(|note| stored.get(note.path.as_str()) != Some(&note.hash)).collect()
 }
 
+/// Obsidian's name for a new note. Its first real name is worth embedding it again.
+fn is_unnamed(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.starts_with("Untitled"))
+}
+
 /// A note's vectors, with blanks where `wanted` has the text to embed.
 struct Planned {
     note: NoteVectors,
@@ -182,8 +187,11 @@ impl Meaning {
         if vanished.is_empty() {
             return Ok(());
         }
-        let by_hash: HashMap<&ContentHash, &String> =
-            vanished.iter().map(|(path, hash)| (hash, path)).collect();
+        let by_hash: HashMap<&ContentHash, &String> = vanished
+            .iter()
+            .filter(|(path, _)| !is_unnamed(path))
+            .map(|(path, hash)| (hash, path))
+            .collect();
         let (mut moved, mut rest) = (Vec::new(), Vec::new());
         for note in pending.drain(..) {
             match by_hash.get(&note.hash).map(|old| self.store.note(old)).transpose()?.flatten() {

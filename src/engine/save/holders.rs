@@ -53,14 +53,14 @@ impl Reader<'_> {
         for file in foreign {
             add(held_in(text, &signature, file.prose()), &file.path, None);
         }
-        if found.is_empty() {
+        // A model takes two facts about one thing for one, so it does not judge a note's own update.
+        if found.is_empty() && !fresh.contains_key(own) && self.catalog.note(own)?.is_none() {
             let alike =
                 self.with_meaning(|meaning| self.holders_by_meaning(meaning, text, own, fresh));
             let finding = |(likeness, holder, line): (Likeness, NoteMeta, _)| {
-                (
-                    likeness,
-                    duplicate(likeness, holder.path.as_str(), Some(&holder), note).on_line(line),
-                )
+                let mut finding = duplicate(likeness, holder.path.as_str(), Some(&holder), note);
+                finding.hint += " If both are true and they are two facts, use `--force`.";
+                (likeness, finding.on_line(line))
             };
             found.extend(alike.into_iter().flatten().map(finding));
         }

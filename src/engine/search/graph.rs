@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Candidate, Matching};
 use crate::catalog::NoteRow;
 use crate::engine::{Reader, Result};
-use crate::links::target_key;
+use crate::links::{file_key, target_key};
 use crate::model::{NotePath, Role};
 use crate::rank::fusion;
 
@@ -31,17 +31,26 @@ impl Reader<'_> {
             let linked = self.linked_with(&seed)?;
             for path in linked.iter().filter(|_| linked.len() <= MOST_LINKS) {
                 if !candidates.iter().any(|it| it.row.meta.path == *path) {
-                    let row = self
-                        .catalog
-                        .note(path)?
-                        .filter(|row| row.role == Role::Note && takes(row) && text.permits(row.id));
+                    let row = self.catalog.note(path)?.filter(|row| {
+                        row.role == Role::Note
+                            && row.meta.summary.is_some()
+                            && takes(row)
+                            && text.permits(row.id)
+                    });
                     candidates.extend(row.map(|row| Candidate::new(row, None)));
                 }
-                for Candidate { parts, .. } in
-                    candidates.iter_mut().filter(|it| it.row.meta.path == *path)
-                {
-                    parts.graph =
-                        parts.graph.max(fusion::graph(parts.text(), strength, linked.len()));
+                // A category or a stub has no words of its own to answer with.
+                let has_answer = |it: &&mut Candidate| {
+                    it.row.meta.path == *path && it.row.meta.summary.is_some()
+                };
+                for Candidate { parts, row, .. } in candidates.iter_mut().filter(has_answer) {
+                    let links = self.catalog.links_from(row.id)?.len()
+                        + self.catalog.count_links_naming(&file_key(path))?;
+                    parts.graph = parts.graph.max(fusion::graph(
+                        parts.text(),
+                        strength,
+                        links.max(linked.len()),
+                    ));
                 }
             }
         }

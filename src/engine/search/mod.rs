@@ -140,7 +140,11 @@ impl Reader<'_> {
                 (!selection.wants_generated()).then(|| labels::OUTPUT.into()),
             ),
         };
-        let (query, takes) = (Query::parse(text), |row: &NoteRow| self.takes(selection, row));
+        let mut notices = Vec::new();
+        let is_hybrid = mode != Some(Mode::Keyword)
+            && (self.prepare_meaning(mode.is_some(), &mut notices) || mode.is_some());
+        let query = if is_hybrid { self.hybrid_query(text) } else { Query::parse(text) };
+        let takes = |row: &NoteRow| self.takes(selection, row);
         let results = self.fulltext.search(&query, &labels)?;
         let mut found = Found {
             hits: Vec::new(),
@@ -154,24 +158,21 @@ impl Reader<'_> {
             mode: Mode::Keyword,
             arms: vec!["keyword"],
             period: None,
-            notices: Vec::new(),
+            notices,
         };
         let mut best = self.best_by_keyword(&results.matches, &takes, limit)?;
         let mut matching = Matching::new(query, results);
-        if mode != Some(Mode::Keyword) && limit > 0 {
-            let has_meaning = self.prepare_meaning(mode.is_some(), &mut found.notices);
-            if has_meaning || mode.is_some() {
-                found.mode = Mode::Hybrid;
-                let wants_reranker = mode == Some(Mode::Deep);
-                let fused = self.fuse_arms(
-                    &mut matching,
-                    &labels,
-                    &takes,
-                    (limit, wants_reranker),
-                    &mut found,
-                )?;
-                best = with_exact_words(fused, &best, limit);
-            }
+        if is_hybrid {
+            found.mode = Mode::Hybrid;
+            let wants_reranker = mode == Some(Mode::Deep);
+            let fused = self.fuse_arms(
+                &mut matching,
+                &labels,
+                &takes,
+                (limit, wants_reranker),
+                &mut found,
+            )?;
+            best = with_exact_words(fused, &best, limit);
         }
         self.lift_owners(&mut best, &matching.results.matches, &takes)?;
         best.sort_by(Candidate::order);
@@ -188,6 +189,17 @@ impl Reader<'_> {
             hit.score = floor;
         }
         Ok(found)
+    }
+
+    /// A real word that no note has is work for the other arms, and no slip to be corrected.
+    fn hybrid_query(&self, text: &str) -> Query {
+        let (query, embedder) =
+            (Query::parse(text), self.with_meaning(|meaning| meaning.embedder()));
+        let subject = Period::find(&query.prose, crate::inject::now().date()).map(|found| found.1);
+        query.sparing(|word| {
+            subject.as_ref().is_some_and(|it| !it.contains(word))
+                || embedder.as_ref().is_some_and(|it| it.knows(word))
+        })
     }
 
     /// Says whether there are vectors to search. Their absence is news only if they were `asked` for.

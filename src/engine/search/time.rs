@@ -1,11 +1,11 @@
 //! The time arm. It goes by what a note says of itself, since a clone or a copy resets file times.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Candidate, Matching};
 use crate::catalog::NoteRow;
 use crate::engine::{Reader, Result};
-use crate::fulltext::{self, Query};
+use crate::fulltext;
 use crate::inject;
 use crate::model::{NoteMeta, Role};
 use crate::note::date_in_name;
@@ -13,11 +13,17 @@ use crate::rank::fusion;
 use crate::rank::period::Period;
 use crate::recall::relevance::is_everyday;
 
+const MOST_WORDS: f32 = 0.6;
+/// The nearness of a note that has the period in its words, and not in its date.
+const QUOTING: f32 = 0.6;
+
 pub struct Timing {
     pub period: Period,
     /// The query without its period.
     subject: String,
     has_subject: bool,
+    /// The notes that hold most of the query, period and all.
+    quoting: HashSet<u64>,
     /// The notes of that period, by id.
     timely: HashMap<u64, NoteRow>,
 }
@@ -44,7 +50,10 @@ impl Reader<'_> {
         let mut words =
             subject.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let has_subject = words.any(|word| !is_everyday(&word.to_lowercase()));
-        Ok((!timely.is_empty()).then_some(Timing { period, subject, has_subject, timely }))
+        let quoting =
+            text.results.matches.iter().filter(|it| !has_subject && it.coverage >= MOST_WORDS);
+        let quoting = quoting.map(|it| it.id).collect();
+        Ok((!timely.is_empty()).then_some(Timing { period, subject, has_subject, quoting, timely }))
     }
 
     /// "Week" and "March" are then no words to look for.
@@ -54,7 +63,7 @@ impl Reader<'_> {
         timing: &Timing,
         labels: &fulltext::Selection,
     ) -> Result<Matching> {
-        let query = Query::parse(&timing.subject);
+        let query = self.hybrid_query(&timing.subject);
         let mut results = self.fulltext.search(&query, labels)?;
         results.matches.retain(|found| text.permits(found.id));
         results.excluded.clone_from(&text.results.excluded);
@@ -80,11 +89,14 @@ impl Timing {
 
     pub fn weigh(&self, candidates: &mut [Candidate]) {
         for Candidate { parts, row, .. } in candidates {
-            parts.time = fusion::time(
-                parts.text() + parts.graph,
-                nearness(self.period, &row.meta),
-                self.has_subject,
-            );
+            let nearness = nearness(self.period, &row.meta);
+            // With no subject the date alone ranks, which must not bury "what went well last week".
+            let nearness = if self.quoting.contains(&row.id) {
+                nearness.unwrap_or(0.0).max(QUOTING).into()
+            } else {
+                nearness
+            };
+            parts.time = fusion::time(parts.text() + parts.graph, nearness, self.has_subject);
         }
     }
 }
