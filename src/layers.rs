@@ -82,10 +82,7 @@ impl Places {
 
     /// `None` for a path so long that its name ends in a hash, until Claude Code has made it.
     pub fn memory_of(&self, project: &Path) -> Option<PathBuf> {
-        let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-        let path = project.to_string_lossy();
-        let name: String =
-            path.encode_utf16().map(|it| letter(it).map_or('-', char::from)).collect();
+        let name = folder_name(project);
         let projects = self.claude.as_ref()?.join("projects");
         if name.len() <= LONGEST_NAME {
             return Some(projects.join(name).join("memory"));
@@ -135,6 +132,12 @@ impl Reading<'_> {
         self.files.push(LayerFile { bytes: fs::read(&path).ok()?, path, sort });
         self.files.last()
     }
+}
+
+/// What Claude Code calls a project's folder.
+pub fn folder_name(project: &Path) -> String {
+    let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    project.to_string_lossy().encode_utf16().map(|it| letter(it).map_or('-', char::from)).collect()
 }
 
 fn markdown_in(folder: &Path, depth: usize) -> Vec<PathBuf> {

@@ -47,6 +47,7 @@ mod combine;
 mod engine;
 
 mod hook;
+mod import;
 mod mcp;
 mod setup;
 mod watch;

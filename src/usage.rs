@@ -1,4 +1,4 @@
-//! How often each note was used, when it was first seen, and what became of saved notes.
+//! How often each note was used, when it was first seen, and what became of saved and imported notes.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,7 +10,8 @@ use crate::durable::{Format, Result};
 use crate::model::{NotePath, Usage};
 
 const FORMAT: Format = Format {
-    migrations: &["
+    migrations: &[
+        "
         CREATE TABLE notes (
             path TEXT PRIMARY KEY,
             uses INTEGER NOT NULL DEFAULT 0,
@@ -24,7 +25,11 @@ const FORMAT: Format = Format {
             forgotten INTEGER
         );
         CREATE INDEX saves_by_path ON saves (path);
-    "],
+    ",
+        "
+        CREATE TABLE imports (id TEXT PRIMARY KEY, uses INTEGER NOT NULL) WITHOUT ROWID;
+    ",
+    ],
     probe: "SELECT max(id) FROM saves",
 };
 
@@ -96,6 +101,28 @@ impl UsageStore {
     pub fn record_removals(&mut self, paths: &[&NotePath], time: Timestamp) -> Result<()> {
         let sql = "UPDATE saves SET forgotten = ?2 WHERE path = ?1 AND forgotten IS NULL";
         self.for_each(&[sql], dated(paths, time))
+    }
+
+    /// The rows of other tools that have had a note, each with the uses that it brought.
+    pub fn imports(&self) -> Result<HashMap<String, u32>> {
+        let mut statement = self.0.prepare("SELECT id, uses FROM imports")?;
+        Ok(statement
+            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Adds the uses that each row has gained since the last import.
+    pub fn record_imports(&mut self, rows: &[(String, NotePath, u32)]) -> Result<()> {
+        let statements = [
+            "INSERT INTO notes (path, uses) SELECT ?2, gained
+             FROM (SELECT ?3 - coalesce((SELECT uses FROM imports WHERE id = ?1), 0) AS gained) WHERE gained > 0
+             ON CONFLICT DO UPDATE SET uses = uses + excluded.uses",
+            "INSERT INTO imports VALUES (?1, ?3) ON CONFLICT DO UPDATE SET uses = max(uses, ?3)",
+        ];
+        self.for_each(
+            &statements,
+            rows.iter().map(|(id, path, uses)| (id.as_str(), path.as_str(), *uses)),
+        )
     }
 
     pub fn follow_renames(&mut self, renames: &[(&NotePath, &NotePath)]) -> Result<()> {

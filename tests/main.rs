@@ -21,6 +21,8 @@ mod history;
 mod hooks;
 mod hybrid;
 mod identity;
+mod import;
+mod import_sources;
 mod lifecycle;
 mod logs;
 mod mcp;

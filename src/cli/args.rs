@@ -82,6 +82,8 @@ pub enum Command {
     Merge(super::curate::MergeArgs),
     /// Find duplicates and misplaced or stale memory; exit 3 with findings
     Audit(super::audit::Args),
+    /// Bring in the memories of engram, mcp-memory-service, open-zk-kb or Claude Code
+    Import(super::import::Args),
     /// Move a note, an attachment or a folder, and mend the links to it
     Mv(super::moving::Args),
     /// List a note's versions, across renames

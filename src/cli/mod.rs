@@ -8,6 +8,7 @@ mod embed;
 mod export;
 mod git;
 mod history;
+mod import;
 mod moving;
 mod notes;
 mod output;
@@ -118,6 +119,7 @@ fn dispatch(session: &mut Session, command: Command) -> Result {
         Command::Merge(args) => curate::merge(session, &args),
         Command::Review(args) => review::run(session, &args),
         Command::Audit(args) => audit::run(session, &args),
+        Command::Import(args) => import::run(session, &args),
         Command::Mv(args) => moving::run(session, &args),
         Command::History(args) => history::history(session, &args),
         Command::Restore(args) => history::restore(session, &args),

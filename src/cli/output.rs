@@ -211,6 +211,9 @@ pub fn progress() -> impl Fn(Progress) + Send + Sync {
         Progress::Indexing { done, total } => {
             advance("Indexing {bar:30} {human_pos}/{human_len}", done as u64, total as u64)
         }
+        Progress::Importing { done, total } => {
+            advance("Importing {bar:30} {human_pos}/{human_len}", done as u64, total as u64)
+        }
         Progress::Embedding { done, total } => {
             advance(
                 "Embedding {bar:30} {human_pos}/{human_len} notes, {eta} left",

@@ -111,6 +111,7 @@ impl Config {
     /// Any other note is searched and mapped, but never reviewed or held to the rules of memory.
     pub fn is_memory(&self, note: &NoteMeta) -> bool {
         !note.generated
+            && !note.kind.as_ref().is_some_and(Kind::is_generated)
             && (note.topic_key.is_some()
                 || note.status.as_ref().is_some_and(|status| !matches!(status, Status::Other(_)))
                 || note.kind.as_ref().is_some_and(|kind| self.first_status(kind).is_some()))

@@ -84,6 +84,8 @@ pub struct UserSettings {
     pub default_vault: Option<PathBuf>,
     /// Off on all devices but one, where the sync service does not carry the vault's config.
     pub generate: bool,
+    /// An engram database for `audit` to check too.
+    pub engram: Option<PathBuf>,
     /// Folders that hold `SKILL.md` files, of which recall may suggest one.
     #[serde(deserialize_with = "section")]
     pub skills: Vec<PathBuf>,
@@ -96,6 +98,7 @@ impl Default for UserSettings {
         Self {
             default_vault: None,
             generate: true,
+            engram: None,
             skills: Vec::new(),
             models: ModelSettings::default(),
         }

@@ -9,7 +9,7 @@ use super::list::day_of;
 use super::{Effect, Engine, Reader, Result};
 use crate::inject;
 use crate::links::Resolver;
-use crate::memory::audit::{Evidence, Foreign, Subject, mends};
+use crate::memory::audit::{Evidence, Foreign, Subject, engram, mends};
 use crate::model::{Finding, FindingCode as Code, ProblemCode, Role};
 use crate::note::Note;
 
@@ -42,7 +42,7 @@ impl Engine {
 
 impl Reader<'_> {
     /// The worst sort first. It changes nothing.
-    pub fn audit(&self, codes: &[Code]) -> Result<Vec<Finding>> {
+    pub fn audit(&self, codes: &[Code], engram: Option<&engram::Layer>) -> Result<Vec<Finding>> {
         let (places, root) = (&self.engine.places, self.engine.vault.root());
         let from_home = places.home.as_ref().and_then(|home| root.strip_prefix(home).ok());
         let from_home = from_home.map(|path| format!("~/{}/", path.display()));
@@ -60,10 +60,13 @@ impl Reader<'_> {
         let paths = |(later, earlier, likeness): (usize, usize, _)| {
             (memories[later].0, memories[earlier].0, likeness)
         };
+        let mut foreign = self.engine.foreign_files();
+        foreign.extend(engram.into_iter().flat_map(|layer| layer.files(&subjects)));
         let evidence = Evidence {
             subjects: &subjects,
             alike: &twins.flatten().into_iter().flatten().map(paths).collect::<Vec<_>>(),
-            foreign: &self.engine.foreign_files(),
+            foreign: &foreign,
+            engram,
             files: &Resolver::new(self.catalog.paths()?),
             vault_name: &root.file_name().unwrap_or_default().to_string_lossy(),
             vault_paths: &[format!("{}/", root.display())]

@@ -15,7 +15,7 @@ pub fn find_vault(start: Option<&Path>, home: &Home) -> Result<PathBuf> {
 }
 
 /// A path of the user's settings, which may start with `~`.
-pub(super) fn with_home(path: &Path) -> PathBuf {
+pub fn with_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(user_home)) => user_home.join(rest),
         _ => path.to_owned(),

@@ -15,6 +15,7 @@ mod error;
 mod examine;
 mod export;
 mod history;
+mod import;
 mod init;
 mod list;
 mod locate;
@@ -49,7 +50,7 @@ pub use audience::{Asker, find_checkout};
 pub use clean::Logs;
 pub use context::CLAUDE_CODE;
 pub use curate::{Chosen, Curated, Forgotten};
-pub use discover::{enclosing_vault, find_vault};
+pub use discover::{enclosing_vault, find_vault, with_home};
 pub use driver::drive_merge;
 pub use error::{Error, Result};
 pub use export::{ExportJob, Exported};
@@ -102,6 +103,10 @@ pub enum Progress<'a> {
         total: usize,
     },
     Fetching(crate::semantic::Fetching<'a>),
+    Importing {
+        done: usize,
+        total: usize,
+    },
     Embedding {
         done: usize,
         total: usize,

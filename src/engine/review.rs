@@ -50,7 +50,7 @@ impl Engine {
         self.ask_usage(UsageStore::churn)
     }
 
-    fn ask_usage<T: Default>(
+    pub(super) fn ask_usage<T: Default>(
         &self,
         question: impl Fn(&UsageStore) -> durable::Result<T>,
     ) -> Result<T> {

@@ -26,6 +26,8 @@ pub enum PendingKind {
     Unmerged,
 }
 
+const FEW_FILES: usize = 500;
+
 impl Repository {
     /// What differs from HEAD in the folder, ignored files aside.
     pub fn pending(&self) -> Result<Vec<Pending>> {
@@ -65,6 +67,9 @@ impl Repository {
         files: &[Pending],
         describe: impl FnOnce(&[(String, String)]) -> String,
     ) -> Result<Option<ObjectId>> {
+        if files.len() > FEW_FILES {
+            return self.commit_many(files, describe);
+        }
         let has = |kind| files.iter().any(|file| file.kind == kind);
         let new = || files.iter().filter(|file| file.kind == PendingKind::New);
         let attempt = || {
@@ -73,7 +78,8 @@ impl Repository {
                 self.announce(new())?;
             }
             let may_have_moved = has(PendingKind::New) && has(PendingKind::Deleted);
-            let renames = if may_have_moved { self.pending_renames()? } else { Vec::new() };
+            let renames =
+                if may_have_moved { self.renames(self.call("diff"))? } else { Vec::new() };
             let mut message = tempfile::NamedTempFile::new_in(&self.own)?;
             message.write_all(describe(&renames).as_bytes())?;
             let call = self.authored("commit")?.args(["--only", "--quiet", "--cleanup=whitespace"]);
@@ -84,18 +90,75 @@ impl Repository {
         // the index, where it would look staged by the user.
         let _ = with_paths(self.call("reset").args(["--quiet"]), files.iter()).output();
         let Err(error) = result else { return self.head() };
-        // A file that was put back meanwhile, or that differs only in what git normalises.
-        let is_nothing = ["nothing to commit", "nothing added to commit", "no changes added"];
-        if is_nothing.iter().any(|words| error.mentions(words)) { Ok(None) } else { Err(error) }
+        if is_nothing(&error) { Ok(None) } else { Err(error) }
+    }
+
+    /// What `commit --only` does, through a scratch index. Git matches each file against each path
+    /// that it is given, which takes minutes for an import; `update-index` takes names as they are.
+    fn commit_many(
+        &self,
+        files: &[Pending],
+        describe: impl FnOnce(&[(String, String)]) -> String,
+    ) -> Result<Option<ObjectId>> {
+        let scratch = tempfile::tempdir_in(&self.own)?;
+        let (index, message) = (scratch.path().join("index"), scratch.path().join("message"));
+        let aside = |call: Call| call.env("GIT_INDEX_FILE", &index);
+        let before = self.head()?;
+        aside(self.call("read-tree"))
+            .args([before.as_ref().map_or("--empty", ObjectId::as_str)])
+            .output()?;
+        let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
+        // One pack, in place of a file and a flush for each note.
+        let update = Call::new(&self.top, &["core.bigFileThreshold=1"], "update-index");
+        aside(update)
+            .args(["--add", "--remove", "--replace", "-z", "--stdin"])
+            .input(paths)
+            .output()?;
+
+        let may_have_moved = files.iter().any(|file| file.kind == PendingKind::Deleted);
+        let renames = if may_have_moved {
+            self.renames(aside(self.call("diff")).args(["--cached"]))?
+        } else {
+            Vec::new()
+        };
+        std::fs::write(&message, describe(&renames))?;
+        if self.head()? != before {
+            // The scratch index would undo that commit.
+            return Err(std::io::Error::other("another commit was made meanwhile").into());
+        }
+        let commit =
+            aside(self.authored("commit")?).args(["--quiet", "--cleanup=whitespace", "--file"]);
+        if let Err(error) = commit.args([&message]).output() {
+            return if is_nothing(&error) { Ok(None) } else { Err(error) };
+        }
+        // The user's own index follows for these files, and keeps what else they staged.
+        let options = ["-r", "-z", "--no-renames", "--no-commit-id", "--root", "HEAD"];
+        let changes = self.call("diff-tree").args(options).output()?;
+        let entry = |pair: &[&[u8]]| {
+            let words: Vec<String> = text(pair[0]).split(' ').map(String::from).collect();
+            Some(
+                [format!("{} {}\t", words.get(1)?, words.get(3)?).as_bytes(), pair[1], b"\0"]
+                    .concat(),
+            )
+        };
+        let entries: Vec<u8> = fields(&changes)
+            .collect::<Vec<_>>()
+            .chunks_exact(2)
+            .filter_map(entry)
+            .flatten()
+            .collect();
+        self.call("update-index").args(["-z", "--index-info"]).input(entries).output()?;
+        let _ = self.call("update-index").args(["-q", "--refresh"]).output();
+        self.head()
     }
 
     fn announce<'a>(&self, files: impl Iterator<Item = &'a Pending>) -> Result<()> {
         with_paths(self.call("add").args(["--intent-to-add"]), files).output().map(drop)
     }
 
-    fn pending_renames(&self) -> Result<Vec<(String, String)>> {
+    fn renames(&self, diff: Call) -> Result<Vec<(String, String)>> {
         let options = ["--name-status", "-z", "-M", "--no-rename-empty", "--diff-filter=R", "--"];
-        let output = self.call("diff").args(options).args([self.scope()]).output()?;
+        let output = diff.args(options).args([self.scope()]).output()?;
         let fields: Vec<String> = fields(&output).map(text).collect();
         Ok(fields.chunks_exact(3).map(|rename| (rename[1].clone(), rename[2].clone())).collect())
     }
@@ -111,6 +174,13 @@ impl Repository {
         }
         Ok(Call::new(&self.top, &settings, name))
     }
+}
+
+/// A file that was put back meanwhile, or that differs only in what git normalises.
+fn is_nothing(error: &super::GitError) -> bool {
+    ["nothing to commit", "nothing added to commit", "no changes added"]
+        .iter()
+        .any(|words| error.mentions(words))
 }
 
 /// Through standard input, since a command line holds only so many.

@@ -227,7 +227,7 @@ impl Call<'_> {
                 return Ok(json!({"recommendations": shown, "total": total}));
             }
         };
-        let findings = engine.read(|reader| reader.audit(&codes))?;
+        let findings = engine.read(|reader| reader.audit(&codes, None))?;
         Ok(
             json!({"findings": wire::memory::findings(&findings[..limit.min(findings.len())]), "total": findings.len()}),
         )

@@ -271,7 +271,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn finish(headed: &Note, body: &str, vouches: bool) -> Result<Note, EditError> {
+/// With this body. If it `vouches`, a later save may replace the body unasked.
+pub(super) fn finish(headed: &Note, body: &str, vouches: bool) -> Result<Note, EditError> {
     let note = reparsed(headed, &headed.with_body(&format!("{body}\n"))?);
     if !vouches {
         return Ok(note);

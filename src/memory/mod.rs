@@ -7,6 +7,7 @@ pub mod doubts;
 pub mod draft;
 pub mod gate;
 pub mod identity;
+pub mod import;
 pub mod lifecycle;
 pub mod likeness;
 pub mod naming;

@@ -9,13 +9,29 @@ use super::fold;
 pub struct Kind(String);
 
 impl Kind {
-    /// `None` for blank text. `user` is another name for `personalization`.
+    /// `None` for blank text. `user` is another name for `personalization`, and `bugfix` for `bug`.
     pub fn parse(text: &str) -> Option<Self> {
         match fold(text.trim()).as_str() {
             "" => None,
             "user" => Some(Self("personalization".into())),
+            "bugfix" => Some(Self("bug".into())),
             name => Some(Self(name.into())),
         }
+    }
+
+    /// As another memory tool means the word. In anyone's vault, `pattern` could be for sewing.
+    pub fn of_memory_tool(text: &str) -> Option<Self> {
+        Self::parse(match fold(text.trim()).as_str() {
+            "error" | "fix" | "troubleshooting" => "bug",
+            "pattern" | "design" => "architecture",
+            "config" | "configuration" | "research" | "document" | "documentation" => "reference",
+            "discovery" | "insight" | "gotcha" => "learning",
+            "preference" => "personalization",
+            "session" | "session_summary" | "milestone" => "status",
+            "manual" | "note" | "project" | "passive" | "tool_use" | "file_change"
+            | "file_read" | "command" | "search" => "observation",
+            _ => text,
+        })
     }
 
     pub fn as_str(&self) -> &str {

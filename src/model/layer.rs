@@ -26,4 +26,6 @@ pub enum LayerSort {
     MemoryIndex,
     /// Any other file of auto-memory, which is loaded on demand.
     MemoryTopic,
+    /// One row of an engram database.
+    Row,
 }

@@ -50,6 +50,25 @@ pub fn read(path: &NotePath, entries: &[Entry], problems: &mut Vec<Problem>) -> 
     meta.aliases =
         values(ALIASES).flat_map(items).filter(|&alias| seen.insert(alias)).map(one_line).collect();
 
+    if texts(&["sessionid"]).next().is_some() && texts(&["revisioncount"]).next().is_some() {
+        // engram's export, whose file names are slugs and whose one alias is the title.
+        meta.kind = texts(KIND).find_map(Kind::of_memory_tool);
+        if let (None, Some(alias)) = (texts(TITLE).next(), meta.aliases.first()) {
+            meta.title.clone_from(alias);
+        }
+    }
+    // basic-memory's key. Obsidian Publish has permalinks too, but not beside a title and a type,
+    // and not made from the file's name.
+    let letters = |text: &str| crate::model::fold(text).replace(|c: char| !c.is_alphanumeric(), "");
+    let is_from_name =
+        |link: &&str| link.rsplit('/').next().map(letters) == Some(letters(path.stem()));
+    if meta.topic_key.is_none()
+        && texts(TITLE).next().is_some()
+        && texts(&["type"]).next().is_some()
+    {
+        meta.topic_key = texts(&["permalink"]).find(is_from_name).and_then(TopicKey::parse);
+    }
+
     let mut date = |keys| first_date(path, keyed(entries, keys), problems);
     meta.created = date(CREATED).or_else(|| dates::at_start_of(path.stem()));
     meta.updated = date(UPDATED);

@@ -114,3 +114,27 @@ pub fn sync_folder(folder: &Path) {
         let _ = folder.sync_all();
     }
 }
+
+/// Whether [`sync_all`] is as safe as a sync of each file: on Linux's local file systems.
+pub fn can_sync_all(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        // ext4, XFS, Btrfs, F2FS, tmpfs and overlayfs. FUSE, for one, ignores the call.
+        const KNOWN: [u32; 6] =
+            [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x0102_1994, 0x794c_7630];
+        rustix::fs::statfs(folder).is_ok_and(|facts| KNOWN.contains(&(facts.f_type as u32)))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = folder;
+        false
+    }
+}
+
+/// Flushes the file system that holds `folder`.
+pub fn sync_all(folder: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::syncfs(File::open(folder)?)?);
+    #[cfg(not(target_os = "linux"))]
+    File::open(folder)?.sync_all()
+}

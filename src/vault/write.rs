@@ -51,13 +51,36 @@ pub enum WriteError {
     Io(#[from] io::Error),
 }
 
+/// From this many files on, one flush of the whole disk is quicker than one for each.
+const BULK: usize = 500;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Flush {
+    Each,
+    Together,
+}
+
 impl VaultFolder {
     /// Each write is whole or not at all, and durable on return. Results are in the order given.
     pub fn write_all(&self, writes: &[Write]) -> Vec<Result<(), WriteError>> {
-        let results = writes
-            .par_iter()
-            .map(|write| self.put(write.path.as_str(), &write.bytes, write.expected, write.stamp))
-            .collect();
+        let flush = if writes.len() >= BULK && platform::can_sync_all(&self.root) {
+            Flush::Together
+        } else {
+            Flush::Each
+        };
+        let stage = |write: &Write| {
+            self.prepare(write.path.as_str(), &write.bytes, write.expected, write.stamp, flush)
+        };
+        let mut staged: Vec<_> = writes.par_iter().map(stage).collect();
+        if flush == Flush::Together
+            && let Err(cause) = platform::sync_all(&self.root)
+        {
+            staged.fill_with(|| Err(io::Error::new(cause.kind(), cause.to_string()).into()));
+        }
+        let put = |(write, staged): (&Write, Result<_, _>)| {
+            self.swap(write.path.as_str(), staged?, write.expected)
+        };
+        let results = writes.par_iter().zip(staged).map(put).collect();
         let folders: BTreeSet<&str> = writes.iter().map(|write| write.path.folder()).collect();
         for folder in folders {
             platform::sync_folder(&self.join(folder));
@@ -150,6 +173,17 @@ impl VaultFolder {
         expected: Expected,
         stamp: Stamp,
     ) -> Result<(), WriteError> {
+        self.swap(relative, self.prepare(relative, bytes, expected, stamp, Flush::Each)?, expected)
+    }
+
+    fn prepare(
+        &self,
+        relative: &str,
+        bytes: &[u8],
+        expected: Expected,
+        stamp: Stamp,
+        flush: Flush,
+    ) -> Result<TempPath, WriteError> {
         self.check_folders(relative)?;
         let target = self.join(relative);
         let old = match expected {
@@ -164,8 +198,17 @@ impl VaultFolder {
                 io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only").into()
             );
         }
-        let staged =
-            stage(target.parent().unwrap_or(&self.root), bytes, old.and(Some(&target)), stamp)?;
+        Ok(stage(
+            target.parent().unwrap_or(&self.root),
+            bytes,
+            old.and(Some(&target)),
+            stamp,
+            flush,
+        )?)
+    }
+
+    fn swap(&self, relative: &str, staged: TempPath, expected: Expected) -> Result<(), WriteError> {
+        let target = self.join(relative);
         crash_point("write-staged");
         match expected {
             Expected::Absent => {
@@ -210,7 +253,13 @@ impl VaultFolder {
     }
 }
 
-fn stage(folder: &Path, bytes: &[u8], old: Option<&Path>, stamp: Stamp) -> io::Result<TempPath> {
+fn stage(
+    folder: &Path,
+    bytes: &[u8],
+    old: Option<&Path>,
+    stamp: Stamp,
+    flush: Flush,
+) -> io::Result<TempPath> {
     // Opened here rather than by tempfile, so that a new note gets the user's usual permissions
     // and an error does not name the temporary file.
     let mut staged = tempfile::Builder::new()
@@ -228,7 +277,9 @@ fn stage(folder: &Path, bytes: &[u8], old: Option<&Path>, stamp: Stamp) -> io::R
             SystemTime::now() - Fingerprint::RACY_WINDOW - Duration::from_millis(100),
         );
     }
-    file.sync_all()?;
+    if flush == Flush::Each {
+        file.sync_all()?;
+    }
     Ok(staged.into_temp_path())
 }
 

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::events::Hint;
 use super::{POLL_INTERVAL, Report, Watcher};
 use crate::engine::{Commits, GitJob, Trouble, TroubleKind, Versioned};
-use crate::git::Cancel;
 
 /// Someone who types for an hour still gets commits.
 const COMMIT_LONGEST: Duration = Duration::from_secs(600);
@@ -73,7 +72,7 @@ impl Watcher<'_> {
     }
 
     fn start_job(&mut self, remote: bool) {
-        let job = GitJob { remote, accepts_deletions: false, cancel: Cancel::default() };
+        let job = GitJob { remote, ..GitJob::default() };
         let (engine, asked, sender) = (self.engine.unobserved(), job.clone(), self.sender.clone());
         let thread = std::thread::spawn(move || {
             let done = engine.keep_in_git(&asked);

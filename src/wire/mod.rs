@@ -6,7 +6,7 @@ mod git;
 pub mod memory;
 pub mod retrieval;
 
-pub use git::{commit, exchanged, history, trouble};
+pub use git::{commit, exchanged, history, trouble, versioned};
 use serde::Serialize;
 use serde_json::{Value, json};
 

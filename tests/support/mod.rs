@@ -4,6 +4,7 @@
 //! wait with [`eventually`] or [`Watcher::wait_for`].
 
 mod agent;
+mod engram;
 mod files;
 mod git;
 mod model;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub use agent::{Mcp, PATIENT_HOOK, injected};
+pub use engram::{Engram, tally};
 pub use files::{Files, assert_same, generated_path, without_block_contents};
 pub use git::{QUICK_COMMITS, two_devices};
 pub use model::{Hub, tiny_model};

@@ -26,6 +26,24 @@ impl Writer<'_> {
         Ok(self.catalog.get(&UNLOGGED)?.filter(|_| is_wanted).unwrap_or_default())
     }
 
+    /// `what` follows the word "Imported".
+    pub(in crate::engine) fn queue_import_line(&self, what: &str) -> Result<()> {
+        let (now, mut unlogged) = (crate::inject::now(), self.unlogged()?);
+        // With the time, so that two imports of one size are two lines.
+        let words = NotePath::parse(format!("{what} at {}", now.strftime("%H:%M")));
+        if let Some(path) = words.ok().filter(|_| self.engine.settings.generates()) {
+            let entry = Entry {
+                day: now.date(),
+                action: Action::Imported,
+                path,
+                title: String::new(),
+                from: None,
+            };
+            unlogged.entry((now.strftime("%Y-%m").to_string(), None)).or_default().push(entry);
+        }
+        Ok(self.catalog.set(&UNLOGGED, &unlogged)?)
+    }
+
     pub(super) fn queue_log_entries(&self, net: &NetChanges) -> Result<()> {
         let arrived = self.catalog.take_arrived_log_lines()?;
         let exempt = self.catalog.get(&NOT_TO_LOG)?.unwrap_or_default();
@@ -36,6 +54,8 @@ impl Writer<'_> {
         if net.changes.is_empty() || !settings.generates() || !settings.config.generate.logs {
             return Ok(());
         }
+        // An import has one line for all its notes.
+        let is_import = arrived.iter().any(|(action, _)| action == Action::Imported.as_str());
         let (mut unlogged, unshared) = (self.unlogged()?, self.unshared()?);
         for change in net.changes.iter().filter(|change| !exempt.contains(change.path())) {
             let path = change.path();
@@ -53,7 +73,7 @@ impl Writer<'_> {
                 .map_or_else(|| path.stem().to_owned(), |note| note.meta.title);
             for action in actions(change, net)
                 .into_iter()
-                .filter(|&action| !has_arrived(change, action, &arrived))
+                .filter(|&action| !has_arrived(change, action, &arrived, is_import))
             {
                 let from = change
                     .renamed_from()
@@ -101,12 +121,18 @@ fn actions(change: &Change, net: &NetChanges) -> Vec<Action> {
 
 /// Whether another device logged this already. It may have seen as several steps what arrives
 /// here as one: a note created and then renamed, say.
-fn has_arrived(change: &Change, action: Action, arrived: &HashSet<(String, String)>) -> bool {
+fn has_arrived(
+    change: &Change,
+    action: Action,
+    arrived: &HashSet<(String, String)>,
+    is_import: bool,
+) -> bool {
     let said = |action: Action, note: &str| {
         arrived.contains(&(action.as_str().to_owned(), note.to_owned()))
     };
     let note = change.path().without_md();
     said(action, note)
+        || matches!(action, Action::Created | Action::Updated) && is_import
         || match action {
             Action::Created => said(Action::Renamed, note),
             Action::Updated => [Action::Created, Action::Promoted, Action::Archived]
@@ -120,6 +146,6 @@ fn has_arrived(change: &Change, action: Action, arrived: &HashSet<(String, Strin
             }
             // It was renamed and so much changed that it arrives as another note.
             Action::Removed => arrived.contains(&(MOVED_AWAY.to_owned(), note.to_owned())),
-            Action::Promoted | Action::Archived => false,
+            Action::Promoted | Action::Archived | Action::Imported => false,
         }
 }

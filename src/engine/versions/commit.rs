@@ -46,7 +46,10 @@ impl Keeper<'_> {
         }
         let mut subject = String::new();
         let id = self.repository.commit(&files, |renames| {
-            let message = self.message(&files, renames);
+            let mut message = self.message(&files, renames);
+            if let Some(given) = &job.subject {
+                message.replace_range(..message.find('\n').unwrap_or(0), given);
+            }
             subject = message.lines().next().unwrap_or_default().to_owned();
             message
         })?;

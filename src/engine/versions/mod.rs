@@ -37,6 +37,8 @@ pub struct GitJob {
     /// Also fetch, merge and push. Asking for that is asking for a commit, whatever the config says.
     pub remote: bool,
     pub cancel: Cancel,
+    /// In place of the subject that the changes would give.
+    pub subject: Option<String>,
 }
 
 /// What a job got done, and what kept it from the rest.

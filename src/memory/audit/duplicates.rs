@@ -22,6 +22,8 @@ enum Sort {
     /// One statement of a memory note.
     Part,
     Foreign,
+    /// One statement of a row. Rows are written to one pattern, so two often share one.
+    RowPart,
 }
 
 struct Text<'a> {
@@ -45,7 +47,10 @@ pub fn find(evidence: &Evidence) -> Vec<Finding> {
         let is_numbered_series = matches!(likeness, Likeness::Correction(share) if share > 0.99)
             && sorts == [Sort::Ordinary; 2];
         texts[one].path != texts[other].path
-            && (sorts.contains(&Sort::Foreign) || !sorts.contains(&Sort::Part))
+            && sorts != [Sort::RowPart; 2]
+            && (sorts.contains(&Sort::Foreign)
+                || sorts.contains(&Sort::RowPart)
+                || !sorts.contains(&Sort::Part))
             && !(is_numbered_series && signatures[one].words < 100)
             && [one, other]
                 .iter()
@@ -110,7 +115,7 @@ fn texts<'a>(evidence: &'a Evidence) -> Vec<Text<'a>> {
     }
     // An index line repeats its topic file by design.
     for file in evidence.foreign {
-        if file.sort == LayerSort::MemoryTopic {
+        if matches!(file.sort, LayerSort::MemoryTopic | LayerSort::Row) {
             texts.push(Text {
                 path: &file.path,
                 line: None,
@@ -120,8 +125,8 @@ fn texts<'a>(evidence: &'a Evidence) -> Vec<Text<'a>> {
         }
         let is_pointer =
             |part: &Text| file.sort == LayerSort::MemoryIndex && part.text.contains(".md)");
-        texts
-            .extend(parts(&file.path, &file.prose, Sort::Foreign).filter(|part| !is_pointer(part)));
+        let sort = if file.sort == LayerSort::Row { Sort::RowPart } else { Sort::Foreign };
+        texts.extend(parts(&file.path, &file.prose, sort).filter(|part| !is_pointer(part)));
     }
     texts
 }
@@ -153,7 +158,7 @@ fn fewest(sort: Sort, likeness: Likeness) -> usize {
         (Sort::Ordinary, Likeness::Same) => FEWEST_SAME,
         (Sort::Ordinary, _) => FEWEST_NEAR,
         (Sort::Memory, _) => FEWEST_IN_MEMORY,
-        (Sort::Part | Sort::Foreign, _) => FEWEST_IN_PASSAGE,
+        (Sort::Part | Sort::Foreign | Sort::RowPart, _) => FEWEST_IN_PASSAGE,
     }
 }
 
@@ -165,7 +170,7 @@ fn finding(texts: &[Text], first: usize, copies: &[(usize, Likeness)]) -> Findin
     let line = original.line.map(|line| format!(":{line}")).unwrap_or_default();
     let message =
         format!("{} {}{line}{}", likeness.phrase(), original.path, more.unwrap_or_default());
-    let hint = match copy.sort == Sort::Foreign {
+    let hint = match matches!(copy.sort, Sort::Foreign | Sort::RowPart) {
         true => "Keep each fact in one layer, and delete the other copy.",
         false => "`lorekeep merge NOTE --into NOTE` folds one into the other.",
     };

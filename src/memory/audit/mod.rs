@@ -3,6 +3,7 @@
 mod budget;
 mod collections;
 mod duplicates;
+pub mod engram;
 mod labels;
 mod pointers;
 mod wording;
@@ -71,6 +72,8 @@ pub struct Evidence<'a> {
     /// The memory notes that a model finds alike, in pairs.
     pub alike: &'a [(&'a NotePath, &'a NotePath, Likeness)],
     pub foreign: &'a [Foreign],
+    /// Its rows that no note was made from are among `foreign` too.
+    pub engram: Option<&'a engram::Layer<'a>>,
     /// Every file of the vault.
     pub files: &'a Resolver,
     pub vault_name: &'a str,
@@ -107,7 +110,8 @@ impl Foreign {
 
     /// A rules file with `paths` waits for a matching file to be read.
     fn is_always_loaded(&self) -> bool {
-        self.sort != LayerSort::MemoryTopic && !self.note.properties().contains_key("paths")
+        !matches!(self.sort, LayerSort::MemoryTopic | LayerSort::Row)
+            && !self.note.properties().contains_key("paths")
     }
 }
 
@@ -128,6 +132,14 @@ impl Subject {
 impl Evidence<'_> {
     /// Clashes, conflicts and unreadable properties are the catalog's to tell.
     pub fn check(&self, code: Code) -> Vec<Finding> {
+        [
+            self.check_files(code),
+            self.engram.map(|layer| layer.check(code, self)).unwrap_or_default(),
+        ]
+        .concat()
+    }
+
+    fn check_files(&self, code: Code) -> Vec<Finding> {
         match code {
             Code::Duplicate => duplicates::find(self),
             Code::MisplacedDirective => wording::misplaced_directives(self),

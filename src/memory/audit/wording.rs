@@ -6,7 +6,7 @@ use crate::memory::wording::{Cues, Wording, cues};
 use crate::model::{Finding, FindingCode as Code};
 
 /// The line and the telling words of each statement that has the quality.
-fn telling<'a>(prose: &'a str, cues: &'a Cues) -> impl Iterator<Item = (Option<u32>, String)> {
+pub fn telling<'a>(prose: &'a str, cues: &'a Cues) -> impl Iterator<Item = (Option<u32>, String)> {
     let shows = |text| Wording::of(text).shows(cues);
     statements(prose).into_iter().filter_map(move |part| Some((Some(part.line), shows(part.text)?)))
 }

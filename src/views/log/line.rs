@@ -20,7 +20,8 @@ pub struct Said {
 }
 
 pub fn write(linker: &Linker, entry: &Entry) -> String {
-    let link = (entry.action != Action::Removed).then(|| linker.link(&entry.path, &entry.title));
+    let link = (!matches!(entry.action, Action::Removed | Action::Imported))
+        .then(|| linker.link(&entry.path, &entry.title));
     let note = link.flatten().unwrap_or_else(|| {
         let path = escape(entry.path.without_md());
         if entry.action != Action::Renamed {

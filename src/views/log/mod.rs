@@ -26,16 +26,19 @@ pub enum Action {
     Promoted,
     Archived,
     Removed,
+    /// Its entry has a few words in place of a path.
+    Imported,
 }
 
 impl Action {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Created,
         Self::Updated,
         Self::Renamed,
         Self::Promoted,
         Self::Archived,
         Self::Removed,
+        Self::Imported,
     ];
 
     /// `created`, `updated`, ...
@@ -47,6 +50,7 @@ impl Action {
             Self::Promoted => "promoted",
             Self::Archived => "archived",
             Self::Removed => "removed",
+            Self::Imported => "imported",
         }
     }
 }

@@ -1,0 +1,134 @@
+//! Writes another tool's memories as notes. Each note names its row, so a run that was killed is
+//! finished by the next.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::publish::NOT_TO_LOG;
+use super::{Effect, Engine, Error, GitJob, Progress, Reader, Refresh, Result, Versioned, Writer};
+use crate::inject::crash_point;
+use crate::memory::import::plan::{Holdings, Plan, plan};
+use crate::memory::import::{Harvest, origin};
+use crate::model::{Extent, NotePath, Role, counted};
+use crate::note::Note;
+use crate::usage::UsageStore;
+
+/// Large enough to be flushed together, and small enough to move a progress bar.
+const BATCH: usize = 2000;
+
+impl Engine {
+    /// `force` overwrites edited notes and revives forgotten ones.
+    pub fn import(
+        &self,
+        source: &str,
+        harvest: &Harvest,
+        force: bool,
+        effect: Effect,
+    ) -> Result<(Plan, Versioned)> {
+        let what =
+            |plan: &Plan| format!("{} from {source}", counted(plan.created + plan.updated, "note"));
+        let plan = self.edit(effect, |writer, reader| {
+            let (bytes, notes): (Vec<_>, Vec<_>) = reader.every_note()?.into_iter().unzip();
+            let known = self.ask_usage(UsageStore::imports)?;
+            let imported = known.keys().cloned().chain(self.trashed_origins()).collect();
+            let holdings = Holdings {
+                notes: &notes,
+                files: &reader.catalog.paths()?,
+                imported: &imported,
+                config: &self.settings.config,
+                force,
+            };
+            let mut plan = plan(harvest, &holdings);
+            let roles = self.settings.roles();
+            if let Some((note, _)) =
+                plan.writes.iter().find(|(note, _)| roles.of(&note.meta.path) != Role::Note)
+            {
+                let message = format!(
+                    "{} would be excluded or a template, so no search would find it",
+                    note.meta.path
+                );
+                return Err(Error::invalid(
+                    message,
+                    "Set `save.folder` in the config to another folder.",
+                ));
+            }
+            if effect == Effect::Apply {
+                writer.write_imported(&plan, &bytes, &what(&plan))?;
+                plan.homes.retain(|(id, _, uses)| known.get(id).is_none_or(|known| uses > known));
+                if !plan.homes.is_empty() {
+                    let store = UsageStore::open(&self.state.usage_store());
+                    store
+                        .and_then(|mut store| store.record_imports(&plan.homes))
+                        .map_err(Error::Usage)?;
+                }
+            }
+            Ok((plan, Vec::new()))
+        })?;
+        let job = GitJob {
+            subject: (!plan.writes.is_empty()).then(|| format!("Import {}", what(&plan))),
+            ..GitJob::default()
+        };
+        Ok((
+            plan,
+            if effect == Effect::Apply { self.keep_in_git(&job) } else { Versioned::default() },
+        ))
+    }
+
+    /// The trash tells of forgotten notes even where the state folder was lost.
+    fn trashed_origins(&self) -> HashSet<String> {
+        let name = NotePath::parse("trashed.md").expect("it is a plain name");
+        let files = WalkDir::new(self.vault.root().join(".trash")).into_iter().flatten();
+        let notes = files.filter(|it| {
+            it.file_type().is_file() && it.path().extension().is_some_and(|ending| ending == "md")
+        });
+        notes
+            .filter_map(|it| {
+                origin(&Note::parse(&name, &std::fs::read(it.path()).ok()?)).map(String::from)
+            })
+            .collect()
+    }
+}
+
+impl Reader<'_> {
+    /// A note that cannot be read might be a row's, which would then get a second one.
+    fn every_note(&self) -> Result<Vec<(Vec<u8>, Note)>> {
+        let engine = self.engine;
+        self.note_versions()?.par_iter().map(|note| engine.read_note(&note.path)).collect()
+    }
+}
+
+impl Writer<'_> {
+    /// `old` are the bytes of the notes that the plan was made for.
+    fn write_imported(&self, plan: &Plan, old: &[Vec<u8>], what: &str) -> Result<()> {
+        if plan.writes.is_empty() {
+            return Ok(());
+        }
+        self.take_changes()?;
+        let paths: BTreeSet<NotePath> =
+            plan.writes.iter().map(|(note, _)| note.meta.path.clone()).collect();
+        self.catalog.set(&NOT_TO_LOG, &paths)?;
+        let (total, mut done) = (plan.writes.len(), 0);
+        for batch in plan.writes.chunks(BATCH) {
+            let replacement = |(note, position): &(Note, Option<usize>)| {
+                let path = &note.meta.path;
+                let bytes = note.source.splice(&[]).map_err(|cause| {
+                    Error::invalid(format!("cannot write {path}: {cause}"), "Save it as UTF-8.")
+                })?;
+                Ok((path.clone(), position.map(|position| old[position].clone()), bytes))
+            };
+            self.replace_all(batch.iter().map(replacement).collect::<Result<_>>()?, "import")?;
+            crash_point("import-batch");
+            done += batch.len();
+            (self.engine.observer)(Progress::Importing { done, total });
+        }
+        self.queue_import_line(what)?;
+        let refreshed = self.refresh(&Refresh {
+            doubted: &|path| paths.contains(path),
+            ..Refresh::of(Extent::Whole)
+        })?;
+        self.engine.vault.sweep(&refreshed.temporary);
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! Writes a row as a note, with the two properties by which a later import knows it.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::Row;
+use crate::config::Config;
+use crate::memory::draft::{finish, text};
+use crate::memory::naming::title_of;
+use crate::memory::scope::valid_tag;
+use crate::model::{ContentHash, Kind, LinkSyntax, NotePath, Scope, Status, TopicKey};
+use crate::note::{EditError, Note, Property, PropertyChange, one_line, unique_tags};
+
+const ORIGIN: &str = "imported_from";
+/// Of the row, of the note as it was written, and the status that it was given.
+const STAMP: &str = "import_hash";
+const DIGITS: usize = 10;
+const ESCAPED: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'%').add(b'(').add(b')').add(b'#').add(b'<').add(b'>');
+
+/// The id of the row that a note was imported from.
+pub fn origin(note: &Note) -> Option<&str> {
+    note.property(ORIGIN)
+}
+
+/// What the last import left in a note.
+pub struct Stamp<'a> {
+    pub row: &'a str,
+    note: &'a str,
+    status: &'a str,
+}
+
+impl<'a> Stamp<'a> {
+    pub fn of(note: &'a Note) -> Self {
+        let mut parts = note.property(STAMP).unwrap_or_default().splitn(3, '-');
+        let [row, note, status] = [(); 3].map(|()| parts.next().unwrap_or_default());
+        Self { row, note, status }
+    }
+
+    /// A new status or a property of the user's own is no edit, since an update keeps both.
+    pub fn is_edited(&self, note: &Note) -> bool {
+        self.note != digest(note)
+    }
+}
+
+fn digest(note: &Note) -> String {
+    let typed = ["title", "kind", "topic_key", "project", "scope", "summary", "confidence"]
+        .map(|key| note.property(key));
+    let named: Vec<&str> = typed.into_iter().map(Option::unwrap_or_default).collect();
+    let body = note.body_hash.map(|hash| hash.to_string()).unwrap_or_default();
+    ContentHash::of([named.join("\n"), note.listed_tags().join(","), body].join("\n")).short(DIGITS)
+}
+
+/// A row in Lorekeep's terms.
+#[derive(Debug)]
+pub struct Shaped<'a> {
+    pub row: &'a Row,
+    pub title: String,
+    pub text: String,
+    pub key: Option<TopicKey>,
+    pub scope: Scope,
+    pub status: Status,
+    /// The row that each link's target means.
+    pub links: BTreeMap<String, &'a str>,
+    kind: Kind,
+    tags: Vec<String>,
+    project: Option<String>,
+}
+
+impl<'a> Shaped<'a> {
+    pub fn new(row: &'a Row, config: &Config) -> Self {
+        let line = |text: &Option<String>| text.clone().map(one_line).filter(|it| !it.is_empty());
+        let text = row
+            .text
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .trim_matches('\n')
+            .trim_end()
+            .to_owned();
+        let mut tags: Vec<String> = row.tags.iter().filter_map(|tag| valid_tag(tag)).collect();
+        // A kind that Lorekeep does not know would make no memory note, so it lives on as a tag.
+        let known = row.kind.clone().filter(|kind| config.first_status(kind).is_some());
+        tags.extend(
+            row.kind.iter().filter(|_| known.is_none()).filter_map(|kind| valid_tag(kind.as_str())),
+        );
+        let kind = known.or(Kind::parse("observation")).expect("the default is not blank");
+
+        let mut scope =
+            Scope::read(&Vec::from_iter(line(&row.project)), &[], row.scope.as_deref(), &tags);
+        config.projects.apply(&mut scope, &tags);
+        let project =
+            if let [only] = &scope.named_projects[..] { Some(only.clone()) } else { None };
+        tags.retain(|tag| {
+            project
+                .as_ref()
+                .is_none_or(|name| !tag.eq_ignore_ascii_case(&format!("project/{name}")))
+        });
+        let status = row.superseded_by.as_ref().map(|_| Status::Archived).or(row.status.clone());
+        Self {
+            row,
+            title: line(&row.title).unwrap_or_else(|| title_of(&text)),
+            key: line(&row.topic_key).as_deref().and_then(TopicKey::parse),
+            status: status.or(config.first_status(&kind)).unwrap_or(Status::Fleeting),
+            links: BTreeMap::new(),
+            tags: unique_tags(tags.iter().map(String::as_str)),
+            text,
+            scope,
+            kind,
+            project,
+        }
+    }
+
+    /// Dates and use counts are left out, since sources touch them without a change.
+    pub fn fingerprint(&self) -> String {
+        let Row { summary, confidence, superseded_by, related, aliases, private, .. } = self.row;
+        let fields = serde_json::json!([
+            self.title,
+            self.text,
+            self.kind,
+            self.status.as_str(),
+            self.key,
+            self.project,
+            self.row.scope,
+            self.tags,
+            self.links,
+            summary,
+            confidence,
+            superseded_by,
+            related,
+            aliases,
+            private,
+        ]);
+        ContentHash::of(fields.to_string()).short(DIGITS)
+    }
+
+    /// `base` is the note as it is, or an empty one. `place` spells a link to a row's note.
+    pub fn compose(
+        &self,
+        base: &Note,
+        place: &dyn Fn(&str) -> Option<(NotePath, String)>,
+    ) -> Result<Note, EditError> {
+        let row = self.row;
+        let link = |id: &String| Some(format!("[[{}]]", place(id)?.1));
+        let list = |items: Vec<String>| (!items.is_empty()).then_some(Property::List(items));
+        let words = |text: Option<String>| {
+            text.map(one_line).filter(|it| !it.is_empty()).map(Property::Text)
+        };
+        let time = |time: Option<jiff::civil::DateTime>| {
+            time.map(|it| {
+                Property::Bare(
+                    it.strftime("%Y-%m-%dT%H:%M:%S").to_string().replace("T00:00:00", ""),
+                )
+            })
+        };
+        // Beside a project, `scope: project` says nothing.
+        let scope =
+            row.scope.clone().filter(|it| it != "project" || self.scope.named_projects.is_empty());
+        let is_users = base
+            .meta
+            .status
+            .as_ref()
+            .is_some_and(|status| status.as_str() != Stamp::of(base).status);
+        let status = base
+            .meta
+            .status
+            .as_ref()
+            .filter(|_| is_users && self.status != Status::Archived)
+            .unwrap_or(&self.status);
+
+        let mut changes: Vec<PropertyChange> =
+            vec![text("title", &self.title), text("kind", &self.kind), text("status", status)];
+        let owned = [
+            ("topic_key", words(self.key.as_ref().map(ToString::to_string))),
+            ("project", words(self.project.clone())),
+            ("scope", words(scope)),
+            ("tags", list(self.tags.clone())),
+            ("summary", words(row.summary.clone())),
+            ("confidence", row.confidence.map(|share| Property::Bare(share.to_string()))),
+        ];
+        // Where the row has none of these, what the user put there stays.
+        let offered = [
+            (
+                "aliases",
+                list(unique_tags(row.aliases.iter().chain(&base.meta.aliases).map(String::as_str))),
+            ),
+            ("private", row.private.then(|| Property::Bare("true".into()))),
+            ("superseded_by", words(row.superseded_by.as_ref().and_then(link))),
+            ("related", list(row.related.iter().filter_map(link).collect())),
+            ("created", time(row.created)),
+            ("updated", time(row.updated.or(row.created))),
+        ];
+        let given =
+            owned.into_iter().chain(offered.into_iter().filter(|(_, value)| value.is_some()));
+        changes.extend(given.map(|(key, value)| (key.to_owned(), value)));
+        changes.push(text(ORIGIN, &row.id));
+
+        let path = &base.meta.path;
+        let note = finish(
+            &Note::parse(path, &base.with_properties(&changes)?),
+            &self.relinked(path, place)?,
+            true,
+        )?;
+        let stamp = format!("{}-{}-{}", self.fingerprint(), digest(&note), self.status);
+        Ok(Note::parse(path, &note.with_properties(&[text(STAMP, stamp)])?))
+    }
+
+    fn relinked(
+        &self,
+        path: &NotePath,
+        place: &dyn Fn(&str) -> Option<(NotePath, String)>,
+    ) -> Result<String, EditError> {
+        if self.links.is_empty() {
+            return Ok(self.text.clone());
+        }
+        // The line end keeps a leading `---` from being read as properties.
+        let note = Note::parse(path, format!("\n{}", self.text).as_bytes());
+        let edit = |link: &crate::model::Link| {
+            let (file, name) = place(self.links.get(&link.target)?)?;
+            let relative = || {
+                utf8_percent_encode(&crate::links::way(path.folder(), file.as_str()), ESCAPED)
+                    .to_string()
+            };
+            let span = link.span.clone()?;
+            Some((
+                span.start,
+                (span, if link.syntax == LinkSyntax::Wiki { name } else { relative() }),
+            ))
+        };
+        let edits: BTreeMap<usize, _> = note.links.iter().filter_map(edit).collect();
+        let bytes = note.source.splice(&edits.into_values().collect::<Vec<_>>())?;
+        Ok(String::from_utf8_lossy(&bytes[1..]).into_owned())
+    }
+}
