@@ -256,3 +256,22 @@ fn the_audit_covers_an_engram_database() {
     );
     assert_eq!(report["engram"], json!({"rows": 5, "deleted": 1, "churn": 0.2}));
 }
+
+#[test]
+fn short_texts_under_two_titles_are_two_facts_and_a_merge_or_a_move_is_no_clash() {
+    let vault = Vault::new("== Runbook.md\nSteps.");
+    let engram = Engram::beside(
+        &vault,
+        &[
+            "1, 'config', 'Staging port', '8080', 'harbor', NULL",
+            "2, 'config', 'Metrics port', '8080', 'harbor', NULL",
+            "3, 'config', 'Restart', 'Follow [[Runbook]] for it.', 'harbor', NULL",
+        ],
+    );
+    assert_eq!(tally(&vault.import(&["engram", &engram.path])), "3 0 0");
+    vault.run(&["merge", "Metrics port", "--into", "Staging port"]);
+    assert_lacks(vault.show("Staging port")["body"].to_string(), "import");
+    vault.run(&["mv", "Runbook", "Manual.md"]);
+    engram.sql("UPDATE observations SET content = content || ' Twice.' WHERE id = 3");
+    assert_eq!(tally(&vault.import(&["engram", &engram.path])), "0 1 1 duplicate");
+}

@@ -113,7 +113,7 @@ fn memory_service_gives_the_same_notes_from_its_database_and_its_export() {
     assert_eq!((&old["status"], &old["tags"]), (&json!("archived"), &json!(["ceremony"])));
     assert_eq!(old["properties"]["related"], json!(["[[Webhooks are retried]]"]));
 
-    let row = json!({"content": "Webhooks are retried. Twice.", "content_hash": "aa", "tags": ["project:harbor", "web hooks"], "memory_type": "error", "metadata": {"confidence": 0.7}});
+    let row = json!({"content": "Webhooks are retried. Twice.", "content_hash": "aa", "tags": ["project:harbor", "web hooks"], "memory_type": "error"});
     fs::write(&file, json!({"memories": [row]}).to_string()).unwrap();
     assert_eq!(tally(&vault.import(&["memory-service", file.to_str().unwrap()])), "0 0 1");
 }
@@ -301,4 +301,30 @@ fn other_tools_vaults_work_in_place() {
         &["7, 'pattern', 'Slow firing', 'Porcelain is fired slowly.', 'kiln', 'pattern/firing'"],
     );
     assert_eq!(tally(&vault.import(&["engram", &engram.path])), "0 0 0 duplicate");
+}
+
+#[test]
+fn memory_folders_of_like_names_stay_apart_and_a_named_project_stands() {
+    let vault = Vault::new("");
+    let memory = |text: &str| {
+        format!("== t.md\n---\nname: Testing\ntype: feedback\ndescription: {text}\n---\n")
+    };
+    for (place, text) in
+        [("work/notes", "Use no mocks at work."), ("play/notes", "Mocks are fine at home.")]
+    {
+        assert_eq!(
+            tally(&vault.import(&["claude-memory", &folder(&vault, place, &memory(text))])),
+            "1 0 0"
+        );
+    }
+    let gone =
+        folder(&vault, "projects/-home-me-harbor-api/memory", &memory("Tests need Postgres."));
+    let project = || vault.show("Testing 3")["project"].take();
+    vault.import(&["claude-memory", &gone]);
+    assert_eq!(project(), "harbor-api");
+    vault.import(&["claude-memory", &gone, "--project", "harbor"]);
+    assert_eq!(
+        (tally(&vault.import(&["claude-memory", &gone])), project()),
+        ("0 0 1".into(), json!("harbor"))
+    );
 }

@@ -26,7 +26,7 @@ pub struct Args {
     /// The project of rows that name none; for claude-memory, in place of the folder's
     #[arg(long)]
     project: Option<String>,
-    /// Also overwrite notes that were edited, and revive those that were forgotten
+    /// Let changed rows overwrite edited notes, and revive those that were forgotten
     #[arg(long)]
     force: bool,
     /// Say what would happen, and write nothing

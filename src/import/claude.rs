@@ -10,7 +10,7 @@ use crate::engine::Engine;
 use crate::git::Checkout;
 use crate::layers::folder_name;
 use crate::memory::import::{Harvest, Left, Reason, Row};
-use crate::model::{Kind, NotePath};
+use crate::model::{ContentHash, Kind, NotePath};
 use crate::note::Note;
 
 const INDEX: &str = "MEMORY.md";
@@ -31,6 +31,12 @@ pub fn read(path: &Path, engine: &Engine) -> Result<Harvest, String> {
         let home = folder.parent().filter(|_| folder.ends_with("memory"));
         let name =
             home.unwrap_or(&folder).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        // Claude Code's own names are whole paths. Any other may be that of another folder too.
+        let name = if is_from_path(&name) {
+            name
+        } else {
+            format!("{name}-{}", ContentHash::of(folder.as_os_str().as_encoded_bytes()).short(8))
+        };
         let notes = notes_in(&folder, &[])?;
         let is_own = |note: &Note| {
             note.meta.path.as_str() == INDEX
@@ -81,17 +87,19 @@ fn project_of(
     {
         return Some(engine.project_of(&Checkout::around(&folder)));
     }
-    let is_path = name.starts_with('-') || name.get(1..3) == Some("--");
     let mut endings = name
         .match_indices('-')
         .map(|(at, _)| &name[at + 1..])
-        .filter(|it| is_path && !it.is_empty());
-    let guess = endings
-        .clone()
-        .find(|it| engine.settings.config.projects.knows(it))
-        .or(endings.next_back())?;
-    notices.push(format!("The folder behind {name} is gone, so its project is taken to be `{guess}`. `--project` names another."));
+        .filter(|it| is_from_path(name) && !it.is_empty());
+    let registered = endings.clone().find(|it| engine.settings.config.projects.knows(it));
+    // All that follows the user's home folder, since two projects may both end in `-api`.
+    let guess = registered.or(endings.clone().nth(2)).or(endings.next_back())?;
+    notices.push(format!("The folder behind {name} is gone, so its project is taken to be `{guess}`. Importing that folder alone with `--project` names another."));
     Some(guess.into())
+}
+
+fn is_from_path(name: &str) -> bool {
+    name.starts_with('-') || name.get(1..3) == Some("--")
 }
 
 fn on_disk(folder: &Path, name: &str) -> Option<PathBuf> {
@@ -135,6 +143,7 @@ fn row(note: &Note, folder: &str, project: Option<&String>) -> Result<Row, Left>
     row.title = row.title.or(name).or(Some(path.stem().replace(['_', '-'], " ")));
     // Who the user is holds in every project.
     let is_profile = row.kind.as_ref().is_some_and(|kind| kind.as_str() == "personalization");
+    row.is_project_guessed = row.project.is_none();
     row.project = row.project.or(project.filter(|_| !is_profile).cloned());
     row.file =
         NotePath::parse(format!("{}/{path}", crate::memory::naming::portable_name(folder))).ok();
@@ -142,8 +151,11 @@ fn row(note: &Note, folder: &str, project: Option<&String>) -> Result<Row, Left>
     if path.as_str() == INDEX {
         // Older versions kept facts in the index itself. What `export` put there came from the vault.
         row.text = note.prose();
-        let is_pointer =
-            |line: &str| line.contains(".md)") || line.starts_with('#') || line.trim().is_empty();
+        let is_pointer = |line: &str| {
+            line.trim_start_matches(['-', '*', ' ']).starts_with('[') && line.contains(".md)")
+                || line.starts_with('#')
+                || line.trim().is_empty()
+        };
         if row.text.lines().all(is_pointer) {
             return Err(Left::new(&row.id, Reason::Structural, "it only lists the other files"));
         }

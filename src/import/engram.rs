@@ -12,7 +12,9 @@ pub fn read(path: &Path) -> Result<Harvest, String> {
     let mut records = Records::open(path, "engram.db")?;
     let mut harvest = Harvest::default();
     for (number, record) in (1..).zip(records.take_own("observations")?) {
-        harvest.add(observation(&record, number));
+        harvest.add(
+            observation(&record, number).map(|row| Row { is_abridged: records.is_export(), ..row }),
+        );
     }
     let relations = [records.take("memory_relations")?, records.take("relations")?];
     let mut rows: HashMap<String, &mut Row> =

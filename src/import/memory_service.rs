@@ -17,7 +17,9 @@ pub fn read(path: &Path) -> Result<Harvest, String> {
     let mut records = Records::open(path, "sqlite_vec.db")?;
     let mut harvest = Harvest::default();
     for (number, record) in (1..).zip(records.take_own("memories")?) {
-        harvest.add(memory(&record, number));
+        harvest.add(
+            memory(&record, number).map(|row| Row { is_abridged: records.is_export(), ..row }),
+        );
     }
     let mut edges = records.take("memory_graph")?.unwrap_or_default();
     edges.sort_by(|one, other| {

@@ -80,7 +80,7 @@ impl Source {
                 .iter()
                 .any(|tag| crate::memory::scope::is_scope_tag(tag) && !tag.starts_with("client"));
             if (is_guessed || row.project.is_none()) && !is_personal && !has_scope {
-                row.project = Some(project.into());
+                (row.project, row.is_project_guessed) = (Some(project.into()), false);
             }
         }
     }

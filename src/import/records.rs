@@ -77,6 +77,10 @@ impl Records {
         Ok(Self::Database(connection))
     }
 
+    pub fn is_export(&self) -> bool {
+        matches!(self, Self::Export(_))
+    }
+
     /// `None` if there is no such table or list.
     pub fn take(&mut self, name: &str) -> Result<Option<Vec<Record>>, String> {
         match self {

@@ -6,13 +6,14 @@ use jiff::civil::Date;
 use serde_json::Value as Json;
 
 use super::draft::{date, text};
+use super::import;
 use super::passages::paragraphs;
 use super::scope::is_scope_tag;
 use crate::model::{ContentHash, Status, fold};
 use crate::note::{EditError, Note, Property, PropertyChange};
 
 /// They describe the note that goes, and not the fact; or they are settled one by one below.
-const NOT_CARRIED: [&str; 15] = [
+const NOT_CARRIED: [&str; 18] = [
     "title",
     "aliases",
     "alias",
@@ -28,6 +29,9 @@ const NOT_CARRIED: [&str; 15] = [
     "modified",
     "reviewed",
     "saved_hash",
+    "imported_from",
+    "import_hash",
+    "merged_rows",
 ];
 /// Where both have one of these, the survivor's simply stands.
 const SURVIVOR_DECIDES: [&str; 4] = ["kind", "type", "topic_key", "confidence"];
@@ -129,6 +133,12 @@ fn names_and_scope(survivor: &Note, other: &Note) -> Vec<PropertyChange> {
         (_, []) => changes.push(("client".into(), None)),
         (own, theirs) => changes.extend(grown(own, theirs.to_vec()).map(|all| list("client", all))),
     }
+    // So that the next import does not miss the other's row.
+    let rows =
+        import::merged_rows(other).into_iter().chain(import::origin(other).map(String::from));
+    changes.extend(
+        grown(&import::merged_rows(survivor), rows.collect()).map(|rows| list("merged_rows", rows)),
+    );
     if theirs.private && !own.private {
         changes.push(("private".into(), Some(Property::Bare("true".into()))));
     }

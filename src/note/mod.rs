@@ -35,7 +35,9 @@ pub use blocks::Block;
 pub use canvas::Canvas;
 pub use chunks::{Chunk, without_addresses};
 pub use conflict::copy as conflict_copy;
-pub use dates::{at_start_of as date_in_name, parse_date as parse_time, parse_day};
+pub use dates::{
+    MONTHS, WEEKDAYS, at_start_of as date_in_name, parse_date as parse_time, parse_day,
+};
 pub use edit::EditError;
 pub use encoding::Decoded;
 pub use markdown::Heading;

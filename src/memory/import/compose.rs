@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::json;
 
 use super::Row;
 use crate::config::Config;
@@ -15,7 +16,7 @@ use crate::note::{EditError, Note, Property, PropertyChange, one_line, unique_ta
 const ORIGIN: &str = "imported_from";
 /// Of the row, of the note as it was written, and the status that it was given.
 const STAMP: &str = "import_hash";
-const DIGITS: usize = 10;
+const DIGITS: usize = 8;
 const ESCAPED: &AsciiSet =
     &CONTROLS.add(b' ').add(b'%').add(b'(').add(b')').add(b'#').add(b'<').add(b'>');
 
@@ -24,9 +25,21 @@ pub fn origin(note: &Note) -> Option<&str> {
     note.property(ORIGIN)
 }
 
+/// The ids of the rows whose notes were merged into this one.
+pub fn merged_rows(note: &Note) -> Vec<String> {
+    const KEY: &str = "merged_rows";
+    if !note.source.text[..note.body_start].contains(KEY) {
+        return Vec::new();
+    }
+    note.properties()
+        .remove(KEY)
+        .and_then(|ids| serde_json::from_value(ids).ok())
+        .unwrap_or_default()
+}
+
 /// What the last import left in a note.
 pub struct Stamp<'a> {
-    pub row: &'a str,
+    row: &'a str,
     note: &'a str,
     status: &'a str,
 }
@@ -48,7 +61,18 @@ fn digest(note: &Note) -> String {
     let typed = ["title", "kind", "topic_key", "project", "scope", "summary", "confidence"]
         .map(|key| note.property(key));
     let named: Vec<&str> = typed.into_iter().map(Option::unwrap_or_default).collect();
-    let body = note.body_hash.map(|hash| hash.to_string()).unwrap_or_default();
+    // Without the targets of links, which `mv` and Obsidian mend when a note moves.
+    let spans = note
+        .links
+        .iter()
+        .filter_map(|link| link.span.clone())
+        .filter(|it| it.start >= note.body_start);
+    let targets: BTreeMap<usize, usize> = spans.map(|span| (span.start, span.end)).collect();
+    let (mut body, mut start) = (String::new(), note.body_start);
+    for (cut, end) in targets.into_iter().chain([(note.source.text.len(), 0)]) {
+        body.extend(note.source.text.get(start..cut).unwrap_or_default().split_whitespace());
+        start = end;
+    }
     ContentHash::of([named.join("\n"), note.listed_tags().join(","), body].join("\n")).short(DIGITS)
 }
 
@@ -69,15 +93,16 @@ pub struct Shaped<'a> {
 }
 
 impl<'a> Shaped<'a> {
-    pub fn new(row: &'a Row, config: &Config) -> Self {
+    /// `note` is the one that the row has already.
+    pub fn new(row: &'a Row, note: Option<&Note>, config: &Config) -> Self {
         let line = |text: &Option<String>| text.clone().map(one_line).filter(|it| !it.is_empty());
-        let text = row
-            .text
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .trim_matches('\n')
-            .trim_end()
-            .to_owned();
+        let text = if row.text.trim().is_empty() {
+            row.summary.as_deref().unwrap_or_default()
+        } else {
+            &row.text
+        };
+        let text =
+            text.replace("\r\n", "\n").replace('\r', "\n").trim_matches('\n').trim_end().to_owned();
         let mut tags: Vec<String> = row.tags.iter().filter_map(|tag| valid_tag(tag)).collect();
         // A kind that Lorekeep does not know would make no memory note, so it lives on as a tag.
         let known = row.kind.clone().filter(|kind| config.first_status(kind).is_some());
@@ -86,8 +111,16 @@ impl<'a> Shaped<'a> {
         );
         let kind = known.or(Kind::parse("observation")).expect("the default is not blank");
 
-        let mut scope =
-            Scope::read(&Vec::from_iter(line(&row.project)), &[], row.scope.as_deref(), &tags);
+        let recorded = note
+            .filter(|_| row.is_project_guessed)
+            .and_then(|it| it.property("project"))
+            .map(String::from);
+        let mut scope = Scope::read(
+            &Vec::from_iter(line(&recorded).or(line(&row.project))),
+            &[],
+            row.scope.as_deref(),
+            &tags,
+        );
         config.projects.apply(&mut scope, &tags);
         let project =
             if let [only] = &scope.named_projects[..] { Some(only.clone()) } else { None };
@@ -111,27 +144,40 @@ impl<'a> Shaped<'a> {
         }
     }
 
-    /// Dates and use counts are left out, since sources touch them without a change.
-    pub fn fingerprint(&self) -> String {
-        let Row { summary, confidence, superseded_by, related, aliases, private, .. } = self.row;
-        let fields = serde_json::json!([
+    /// Of what every form of a source has, and then of the rest. Dates and use counts are left out,
+    /// since sources touch them without a change.
+    fn fingerprints(&self) -> [String; 2] {
+        let Row { summary, confidence, superseded_by, related, aliases, private, scope, .. } =
+            self.row;
+        let core = json!([
             self.title,
             self.text,
             self.kind,
-            self.status.as_str(),
             self.key,
             self.project,
-            self.row.scope,
+            scope,
             self.tags,
             self.links,
             summary,
-            confidence,
-            superseded_by,
-            related,
             aliases,
-            private,
+            private
         ]);
-        ContentHash::of(fields.to_string()).short(DIGITS)
+        let rest = json!([self.status.as_str(), confidence, superseded_by, related]);
+        [core, rest].map(|fields| ContentHash::of(fields.to_string()).short(DIGITS))
+    }
+
+    /// Whether the row says nothing of its status, confidence and relations, and perhaps cannot.
+    fn is_silent(&self) -> bool {
+        self.row.is_abridged
+            && self.row.confidence.is_none()
+            && self.row.related.is_empty()
+            && self.status != Status::Archived
+    }
+
+    /// Whether the row is as it was when the stamp was made.
+    pub fn matches(&self, stamp: &Stamp) -> bool {
+        let [core, rest] = self.fingerprints();
+        stamp.row.strip_prefix(&core).is_some_and(|known| known == rest || self.is_silent())
     }
 
     /// `base` is the note as it is, or an empty one. `place` spells a link to a row's note.
@@ -165,9 +211,11 @@ impl<'a> Shaped<'a> {
             .meta
             .status
             .as_ref()
-            .filter(|_| is_users && self.status != Status::Archived)
+            .filter(|_| (is_users || self.is_silent()) && self.status != Status::Archived)
             .unwrap_or(&self.status);
 
+        let kept_confidence =
+            base.meta.confidence.filter(|_| row.is_abridged).map(|share| share.to_string());
         let mut changes: Vec<PropertyChange> =
             vec![text("title", &self.title), text("kind", &self.kind), text("status", status)];
         let owned = [
@@ -176,7 +224,13 @@ impl<'a> Shaped<'a> {
             ("scope", words(scope)),
             ("tags", list(self.tags.clone())),
             ("summary", words(row.summary.clone())),
-            ("confidence", row.confidence.map(|share| Property::Bare(share.to_string()))),
+            (
+                "confidence",
+                row.confidence
+                    .map(|share| share.to_string())
+                    .or(kept_confidence)
+                    .map(Property::Bare),
+            ),
         ];
         // Where the row has none of these, what the user put there stays.
         let offered = [
@@ -201,7 +255,7 @@ impl<'a> Shaped<'a> {
             &self.relinked(path, place)?,
             true,
         )?;
-        let stamp = format!("{}-{}-{}", self.fingerprint(), digest(&note), self.status);
+        let stamp = format!("{}-{}-{}", self.fingerprints().concat(), digest(&note), self.status);
         Ok(Note::parse(path, &note.with_properties(&[text(STAMP, stamp)])?))
     }
 

@@ -6,7 +6,7 @@ pub mod plan;
 
 use jiff::civil::DateTime;
 
-pub use self::compose::origin;
+pub use self::compose::{merged_rows, origin};
 use crate::model::{Kind, NotePath, Status};
 
 /// One memory, as its source has it.
@@ -23,6 +23,10 @@ pub struct Row {
     pub status: Option<Status>,
     pub topic_key: Option<String>,
     pub project: Option<String>,
+    /// Then the project that its note has already stands.
+    pub is_project_guessed: bool,
+    /// It is from an export, which may lack the confidence and relations that the database has.
+    pub is_abridged: bool,
     pub scope: Option<String>,
     pub tags: Vec<String>,
     pub aliases: Vec<String>,

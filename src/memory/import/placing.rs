@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::compose::{Shaped, origin};
+use super::compose::{Shaped, merged_rows, origin};
 use super::plan::{Holdings, Plan};
 use super::{Left, Reason, Row};
 use crate::links::{file_key, target_key};
+use crate::memory::likeness::words;
 use crate::memory::naming::portable_name;
 use crate::model::{ContentHash, Finding, FindingCode as Code, NotePath, Status, Topic, fold};
+use crate::note::Note;
 
 /// A row with a note, present or to come.
 pub struct Placed<'a> {
@@ -19,15 +21,26 @@ pub struct Placed<'a> {
     pub existing: Option<usize>,
 }
 
-/// What two copies of one memory have in common: no title line, spacing, case, or engram's footer.
-fn essence(text: &str) -> ContentHash {
-    let text = text.trim();
-    let text =
-        text.split_once('\n').filter(|(first, _)| first.starts_with("# ")).map_or(text, |it| it.1);
-    let text = text.rsplit_once("\n---\n*Session*: ").map_or(text, |it| it.0);
-    ContentHash::of(fold(text).split_whitespace().collect::<Vec<_>>().join(" "))
+/// With fewer, as in "8080", the title is most of what a memory says.
+const FEWEST_WORDS: usize = 3;
+
+/// What two copies of one memory have in common, whatever their spacing and case.
+fn essence(text: &str, title: &str) -> ContentHash {
+    let text = fold(text);
+    let title =
+        if words(&text).nth(FEWEST_WORDS - 1).is_none() { fold(title) } else { String::new() };
+    ContentHash::of(text.split_whitespace().chain([&title[..]]).collect::<Vec<_>>().join(" "))
 }
 
+/// Also as it is without what other tools' notes add: the title as a heading, and engram's footer.
+fn essences(note: &Note) -> Vec<ContentHash> {
+    let (text, title) = (note.prose(), &note.meta.title);
+    let bare = text.strip_prefix(&format!("# {title}\n")).filter(|_| origin(note).is_none());
+    let bare = bare.map(|rest| rest.rsplit_once("\n---\n*Session*: ").map_or(rest, |it| it.0));
+    bare.into_iter().chain([&text[..]]).map(|text| essence(text, title)).collect()
+}
+
+#[derive(Clone)]
 struct Holder {
     projects: Vec<String>,
     /// `None` for a note that was forgotten.
@@ -39,6 +52,8 @@ struct Holder {
 pub struct Placing<'a> {
     vault: &'a Holdings<'a>,
     by_origin: HashMap<&'a str, usize>,
+    /// By id, the note that a row's own was merged into.
+    merged: HashMap<String, &'a NotePath>,
     texts: HashMap<ContentHash, Vec<Holder>>,
     /// How many files have each name.
     names: HashMap<String, usize>,
@@ -50,11 +65,11 @@ pub struct Placing<'a> {
 
 impl<'a> Placing<'a> {
     pub fn new(vault: &'a Holdings) -> Self {
-        let (by_origin, texts, names, numbers, homes) = Default::default();
-        let mut this = Self { vault, by_origin, texts, names, numbers, homes };
+        let (by_origin, merged, texts, names, numbers, homes) = Default::default();
+        let mut this = Self { vault, by_origin, merged, texts, names, numbers, homes };
         vault.files.iter().for_each(|file| *this.names.entry(file_key(file)).or_default() += 1);
-        let essences: Vec<_> = vault.notes.par_iter().map(|note| essence(&note.prose())).collect();
-        for (position, (note, essence)) in vault.notes.iter().zip(essences).enumerate() {
+        let essences: Vec<_> = vault.notes.par_iter().map(essences).collect();
+        for (position, (note, essences)) in vault.notes.iter().zip(essences).enumerate() {
             // Of a note and its copy, the likeliest original.
             let rank = |at: usize| {
                 (
@@ -67,11 +82,15 @@ impl<'a> Placing<'a> {
                 *known = std::cmp::min_by_key(*known, position, |at| rank(*at));
             }
             let meta = &note.meta;
-            this.texts.entry(essence).or_default().push(Holder {
+            let holder = Holder {
                 projects: meta.scope.projects().to_vec(),
                 path: Some(meta.path.clone()),
                 is_archived: meta.is_archived(),
-            });
+            };
+            essences
+                .into_iter()
+                .for_each(|it| this.texts.entry(it).or_default().push(holder.clone()));
+            this.merged.extend(merged_rows(note).into_iter().map(|id| (id, &meta.path)));
         }
         this
     }
@@ -83,7 +102,7 @@ impl<'a> Placing<'a> {
         Some((path.clone(), if is_unique { path.stem() } else { path.without_md() }.to_owned()))
     }
 
-    fn existing(&self, row: &Row) -> Option<usize> {
+    pub fn existing(&self, row: &Row) -> Option<usize> {
         [&row.id]
             .into_iter()
             .chain(&row.former_id)
@@ -119,7 +138,8 @@ impl<'a> Placing<'a> {
         for shaped in rows {
             let (id, existing, projects) =
                 (&shaped.row.id, self.existing(shaped.row), shaped.scope.projects().to_vec());
-            let (essence, is_archived) = (essence(&shaped.text), shaped.status == Status::Archived);
+            let (essence, is_archived) =
+                (essence(&shaped.text, &shaped.title), shaped.status == Status::Archived);
             let holders = self.texts.get(&essence).map_or(&[][..], Vec::as_slice);
             // An archived note is no home for a fact that is live.
             let twin = holders
@@ -132,6 +152,13 @@ impl<'a> Placing<'a> {
                 .filter(|_| !is_archived);
             let path = if let Some(position) = existing {
                 Some(vault.notes[position].meta.path.clone())
+            } else if let Some(&into) = self.merged.get(id) {
+                plan.skipped.push(
+                    Left::new(id, Reason::Duplicate, format!("its note was merged into {into}"))
+                        .at(into),
+                );
+                self.homes.insert(id.clone(), into.clone());
+                continue;
             } else if let Some(Holder { path, .. }) = twin {
                 let message =
                     path.as_ref().map_or("a forgotten note had the same text".into(), |path| {
@@ -153,7 +180,7 @@ impl<'a> Placing<'a> {
                     Left::new(
                         id,
                         Reason::TopicClash,
-                        format!("{rival} has its topic_key, and another text"),
+                        format!("{rival} has its topic_key and another text; archive that note to let this row in"),
                     )
                     .at(rival),
                 );

@@ -45,8 +45,10 @@ pub struct Plan {
 
 pub fn plan(harvest: &Harvest, vault: &Holdings) -> Plan {
     let mut plan = Plan { skipped: harvest.skipped.clone(), ..Plan::default() };
+    let mut placing = Placing::new(vault);
     let shape = |row| {
-        let shaped = Shaped::new(row, vault.config);
+        let shaped =
+            Shaped::new(row, placing.existing(row).map(|at| &vault.notes[at]), vault.config);
         unfit(&shaped, vault.config).map_or(Ok(shaped), Err)
     };
     let (mut rows, mut ids) = (Vec::new(), HashSet::new());
@@ -62,7 +64,6 @@ pub fn plan(harvest: &Harvest, vault: &Holdings) -> Plan {
         }
     }
     find_links(&mut rows, &harvest.rows);
-    let mut placing = Placing::new(vault);
     let mut placed = placing.place_all(rows, &mut plan);
     retire_older(&mut placed, &mut plan);
 
@@ -83,6 +84,16 @@ pub fn plan(harvest: &Harvest, vault: &Holdings) -> Plan {
                     let message = "a #tag in its text gives it another scope than its source did";
                     plan.findings.push(
                         Finding::new(Code::Scope, message, "Put that word in backticks.").at(&path),
+                    );
+                }
+                if existing
+                    .map(|at| &vault.notes[at])
+                    .is_some_and(|old| Stamp::of(old).is_edited(old))
+                {
+                    let message = "its edits give way to the row";
+                    plan.findings.push(
+                        Finding::new(Code::Edited, message, "`lorekeep restore` brings them back.")
+                            .at(&path),
                     );
                 }
                 plan.writes.push((note, existing));
@@ -190,8 +201,8 @@ fn revise(
     let (id, old) = (&shaped.row.id, existing.map(|position| &vault.notes[position]));
     if let Some(old) = old {
         let stamp = Stamp::of(old);
-        let (is_same, is_edited) = (stamp.row == shaped.fingerprint(), stamp.is_edited(old));
-        if is_same && (is_edited && !vault.force || !is_edited && origin(old) == Some(id)) {
+        let is_edited = stamp.is_edited(old);
+        if shaped.matches(&stamp) && (is_edited || origin(old) == Some(id)) {
             return Ok(None);
         } else if is_edited && !vault.force {
             return Err(Left::new(
