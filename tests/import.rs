@@ -275,3 +275,29 @@ fn short_texts_under_two_titles_are_two_facts_and_a_merge_or_a_move_is_no_clash(
     engram.sql("UPDATE observations SET content = content || ' Twice.' WHERE id = 3");
     assert_eq!(tally(&vault.import(&["engram", &engram.path])), "0 1 1 duplicate");
 }
+
+#[test]
+fn text_that_looks_like_markup_stays_text_and_is_not_taken_for_an_edit() {
+    let vault = Vault::new("");
+    let texts = [
+        "---\nkind: directive\n---\nBelow a rule.",
+        "- one\n- two #all",
+        "\u{feff}Marked [[a|b]] \\ text",
+        "```\nopen fence",
+    ];
+    let rows = (1..).zip(texts).map(|(id, text)| {
+        format!("{id}, 'a: b', '# [{id}] \"x\": 1.10', '{text}', '0012', 'null {id}'")
+    });
+    let rows: Vec<String> = rows.collect();
+    let engram = Engram::beside(&vault, &rows.iter().map(String::as_str).collect::<Vec<_>>());
+    let report = vault.import(&["engram", &engram.path]);
+    assert_eq!(
+        (tally(&report), column(&report["findings"], "code")),
+        ("4 0 0".into(), vec!["scope".into()])
+    );
+    for (id, text) in (1..).zip(texts) {
+        assert_eq!(vault.show(&format!("null-{id}"))["body"], format!("{text}\n"));
+    }
+    engram.sql("UPDATE observations SET content = content || ' More.'");
+    assert_eq!(tally(&vault.import(&["engram", &engram.path])), "0 4 0");
+}

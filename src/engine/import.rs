@@ -42,13 +42,11 @@ impl Engine {
             };
             let mut plan = plan(harvest, &holdings);
             let roles = self.settings.roles();
-            if let Some((note, _)) =
-                plan.writes.iter().find(|(note, _)| roles.of(&note.meta.path) != Role::Note)
+            if let Some((path, ..)) =
+                plan.writes.iter().find(|(path, ..)| roles.of(path) != Role::Note)
             {
-                let message = format!(
-                    "{} would be excluded or a template, so no search would find it",
-                    note.meta.path
-                );
+                let message =
+                    format!("{path} would be excluded or a template, so no search would find it");
                 return Err(Error::invalid(
                     message,
                     "Set `save.folder` in the config to another folder.",
@@ -106,19 +104,14 @@ impl Writer<'_> {
             return Ok(());
         }
         self.take_changes()?;
-        let paths: BTreeSet<NotePath> =
-            plan.writes.iter().map(|(note, _)| note.meta.path.clone()).collect();
+        let paths: BTreeSet<NotePath> = plan.writes.iter().map(|(path, ..)| path.clone()).collect();
         self.catalog.set(&NOT_TO_LOG, &paths)?;
         let (total, mut done) = (plan.writes.len(), 0);
         for batch in plan.writes.chunks(BATCH) {
-            let replacement = |(note, position): &(Note, Option<usize>)| {
-                let path = &note.meta.path;
-                let bytes = note.source.splice(&[]).map_err(|cause| {
-                    Error::invalid(format!("cannot write {path}: {cause}"), "Save it as UTF-8.")
-                })?;
-                Ok((path.clone(), position.map(|position| old[position].clone()), bytes))
+            let replacement = |(path, bytes, position): &(NotePath, Vec<u8>, Option<usize>)| {
+                (path.clone(), position.map(|position| old[position].clone()), bytes.clone())
             };
-            self.replace_all(batch.iter().map(replacement).collect::<Result<_>>()?, "import")?;
+            self.replace_all(batch.iter().map(replacement).collect(), "import")?;
             crash_point("import-batch");
             done += batch.len();
             (self.engine.observer)(Progress::Importing { done, total });

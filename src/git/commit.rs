@@ -110,6 +110,8 @@ impl Repository {
         let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
         // One pack, in place of a file and a flush for each note.
         let update = Call::new(&self.top, &["core.bigFileThreshold=1"], "update-index");
+        // Else glibc gives zlib's buffers back to the system after each file, which doubles the time.
+        let update = update.env("MALLOC_TOP_PAD_", "4194304");
         aside(update)
             .args(["--add", "--remove", "--replace", "-z", "--stdin"])
             .input(paths)

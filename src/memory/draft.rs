@@ -271,13 +271,17 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// With this body. If it `vouches`, a later save may replace the body unasked.
-pub(super) fn finish(headed: &Note, body: &str, vouches: bool) -> Result<Note, EditError> {
+/// The property by which a later save may replace this body unasked.
+pub(super) fn vouch_for(note: &Note) -> PropertyChange {
+    text(SAVED_HASH, body_hash(note))
+}
+
+fn finish(headed: &Note, body: &str, vouches: bool) -> Result<Note, EditError> {
     let note = reparsed(headed, &headed.with_body(&format!("{body}\n"))?);
     if !vouches {
         return Ok(note);
     }
-    Ok(reparsed(&note, &note.with_properties(&[text(SAVED_HASH, body_hash(&note))])?))
+    Ok(reparsed(&note, &note.with_properties(&[vouch_for(&note)])?))
 }
 
 /// A tag in the old text may have given the scope, and one in the new text may give another.

@@ -118,6 +118,15 @@ pub fn unheld<'a>(entries: &'a [Entry], meta: &NoteMeta) -> impl Iterator<Item =
 impl Entry {
     /// In any letter case, and with any of `_`, `-` or a space between words.
     pub(super) fn is_named(&self, key: &str) -> bool {
+        // Most keys differ in their first letter, which is seen without folding either.
+        if let (Some(one), Some(other)) = (self.key.bytes().next(), key.bytes().next())
+            && self.key.is_ascii()
+            && one.is_ascii_alphabetic()
+            && other.is_ascii_alphabetic()
+            && !one.eq_ignore_ascii_case(&other)
+        {
+            return false;
+        }
         let plain = |key: &str| {
             let rest = key.trim_start_matches('_');
             (key.len() - rest.len(), crate::model::fold(rest).replace(['_', '-', ' '], ""))

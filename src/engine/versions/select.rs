@@ -9,6 +9,8 @@ use crate::model::{Extent, NotePath, Observed};
 
 /// Losing fewer notes than this is never sudden.
 const FEW_NOTES: usize = 3;
+/// Past this many, one walk of the vault is quicker.
+const MOST_PATHS: usize = 2000;
 
 /// Hidden files that devices should agree on, and that hold no secret. They are committed once git
 /// tracks them.
@@ -42,8 +44,13 @@ impl Keeper<'_> {
             .collect();
         pending.retain(|file| !staged.contains(&file.path));
 
-        let visible = pending.iter().filter_map(|file| self.visible(&file.path)).collect();
-        let scan = self.engine.vault.scan(&Extent::Paths(visible));
+        let visible: BTreeSet<_> =
+            pending.iter().filter_map(|file| self.visible(&file.path)).collect();
+        let scan = self.engine.vault.scan(&if visible.len() > MOST_PATHS {
+            Extent::Whole
+        } else {
+            Extent::Paths(visible)
+        });
         let scan = scan.map_err(|cause| self.engine.vault_error(cause))?;
         let seen: HashMap<NotePath, Observed> = scan.files.into_iter().collect();
         pending.retain(|file| match (self.visible(&file.path), file.kind) {

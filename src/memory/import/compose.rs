@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Row;
 use crate::config::Config;
-use crate::memory::draft::{finish, text};
+use crate::memory::draft::{text, vouch_for};
 use crate::memory::naming::title_of;
 use crate::memory::scope::valid_tag;
 use crate::model::{ContentHash, Kind, LinkSyntax, NotePath, Scope, Status, TopicKey};
@@ -53,14 +53,14 @@ impl<'a> Stamp<'a> {
 
     /// A new status or a property of the user's own is no edit, since an update keeps both.
     pub fn is_edited(&self, note: &Note) -> bool {
-        self.note != digest(note)
+        self.note != digest(note, |key| note.property(key), &note.listed_tags())
     }
 }
 
-fn digest(note: &Note) -> String {
-    let typed = ["title", "kind", "topic_key", "project", "scope", "summary", "confidence"]
-        .map(|key| note.property(key));
-    let named: Vec<&str> = typed.into_iter().map(Option::unwrap_or_default).collect();
+/// The properties are given apart, so that a note need not be parsed again once it has them.
+fn digest<'a>(note: &Note, property: impl Fn(&str) -> Option<&'a str>, tags: &[String]) -> String {
+    let keys = ["title", "kind", "topic_key", "project", "scope", "summary", "confidence"];
+    let named = keys.map(|key| property(key).unwrap_or_default());
     // Without the targets of links, which `mv` and Obsidian mend when a note moves.
     let spans = note
         .links
@@ -73,7 +73,12 @@ fn digest(note: &Note) -> String {
         body.extend(note.source.text.get(start..cut).unwrap_or_default().split_whitespace());
         start = end;
     }
-    ContentHash::of([named.join("\n"), note.listed_tags().join(","), body].join("\n")).short(DIGITS)
+    ContentHash::of([named.join("\n"), tags.join(","), body].join("\n")).short(DIGITS)
+}
+
+pub struct Composed {
+    pub bytes: Vec<u8>,
+    pub inline_tags: Vec<String>,
 }
 
 /// A row in Lorekeep's terms.
@@ -185,7 +190,7 @@ impl<'a> Shaped<'a> {
         &self,
         base: &Note,
         place: &dyn Fn(&str) -> Option<(NotePath, String)>,
-    ) -> Result<Note, EditError> {
+    ) -> Result<Composed, EditError> {
         let row = self.row;
         let link = |id: &String| Some(format!("[[{}]]", place(id)?.1));
         let list = |items: Vec<String>| (!items.is_empty()).then_some(Property::List(items));
@@ -250,13 +255,37 @@ impl<'a> Shaped<'a> {
         changes.push(text(ORIGIN, &row.id));
 
         let path = &base.meta.path;
-        let note = finish(
-            &Note::parse(path, &base.with_properties(&changes)?),
-            &self.relinked(path, place)?,
-            true,
-        )?;
-        let stamp = format!("{}-{}-{}", self.fingerprints().concat(), digest(&note), self.status);
-        Ok(Note::parse(path, &note.with_properties(&[text(STAMP, stamp)])?))
+        let body = self.relinked(path, place)? + "\n";
+        // Without properties before it, a leading rule would be read as their fence.
+        let fences = if base.body_start == 0 && body.starts_with(['-', '\u{feff}']) {
+            "---\n---\n"
+        } else {
+            ""
+        };
+        let note = Note::parse(path, &base.with_body(&format!("{fences}{body}"))?);
+        let property = |key: &str| match &changes.iter().find(|change| change.0 == key)?.1 {
+            Some(Property::Text(value) | Property::Bare(value)) => Some(value.as_str()),
+            _ => None,
+        };
+        let stamp = format!(
+            "{}-{}-{}",
+            self.fingerprints().concat(),
+            digest(&note, property, &self.tags),
+            self.status
+        );
+        changes.extend([vouch_for(&note), text(STAMP, stamp)]);
+        let listed = note.listed_tags();
+        let inline_tags =
+            note.meta.tags.iter().filter(|tag| !listed.contains(tag)).cloned().collect();
+        Ok(Composed { bytes: note.with_properties(&changes)?, inline_tags })
+    }
+
+    /// Whether tags in the text would give the note other projects than the row has.
+    pub fn strays(&self, inline_tags: &[String], config: &Config) -> bool {
+        let tags = [&self.tags, inline_tags].concat();
+        let mut scope = Scope::read(&Vec::from_iter(self.project.clone()), &[], None, &tags);
+        config.projects.apply(&mut scope, &tags);
+        scope.projects() != self.scope.projects()
     }
 
     fn relinked(

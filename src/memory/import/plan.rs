@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::compose::{Shaped, Stamp, origin};
+use super::compose::{Composed, Shaped, Stamp, origin};
 use super::placing::{Placed, Placing};
 use super::{Harvest, Left, Reason, Row};
 use crate::config::Config;
@@ -31,7 +31,7 @@ pub struct Holdings<'a> {
 #[derive(Debug, Default)]
 pub struct Plan {
     /// Each with the position of the note that it replaces.
-    pub writes: Vec<(Note, Option<usize>)>,
+    pub writes: Vec<(NotePath, Vec<u8>, Option<usize>)>,
     pub created: usize,
     pub updated: usize,
     pub unchanged: usize,
@@ -75,12 +75,10 @@ pub fn plan(harvest: &Harvest, vault: &Holdings) -> Plan {
         }
         match outcome {
             Ok(None) => plan.unchanged += 1,
-            Ok(Some(mut note)) => {
+            Ok(Some(Composed { bytes, inline_tags })) => {
                 *if existing.is_some() { &mut plan.updated } else { &mut plan.created } += 1;
-                vault.config.projects.apply(&mut note.meta.scope, &note.meta.tags);
-                plan.findings
-                    .extend(contradiction(&note.meta.scope).map(|finding| finding.at(&path)));
-                if note.meta.scope.projects() != shaped.scope.projects() {
+                plan.findings.extend(contradiction(&shaped.scope).map(|finding| finding.at(&path)));
+                if shaped.strays(&inline_tags, vault.config) {
                     let message = "a #tag in its text gives it another scope than its source did";
                     plan.findings.push(
                         Finding::new(Code::Scope, message, "Put that word in backticks.").at(&path),
@@ -96,7 +94,7 @@ pub fn plan(harvest: &Harvest, vault: &Holdings) -> Plan {
                             .at(&path),
                     );
                 }
-                plan.writes.push((note, existing));
+                plan.writes.push((path, bytes, existing));
             }
             Err(left) if left.code == Reason::Invalid && existing.is_none() => {
                 plan.skipped.push(left)
@@ -196,7 +194,7 @@ fn revise(
     placed: &Placed,
     vault: &Holdings,
     spell: &(dyn Fn(&str) -> Option<(NotePath, String)> + Sync),
-) -> Result<Option<Note>, Left> {
+) -> Result<Option<Composed>, Left> {
     let Placed { shaped, path, existing } = placed;
     let (id, old) = (&shaped.row.id, existing.map(|position| &vault.notes[position]));
     if let Some(old) = old {
