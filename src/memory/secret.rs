@@ -77,8 +77,17 @@ fn known_token(word: &str) -> Option<&'static str> {
 }
 
 fn is_address_with_password(word: &str) -> bool {
-    let password =
-        || word.split_once("://")?.1.split('/').next()?.rsplit_once('@')?.0.split_once(':');
+    let password = || {
+        Some(word)
+            .filter(|it| it.contains('@'))?
+            .split_once("://")?
+            .1
+            .split('/')
+            .next()?
+            .rsplit_once('@')?
+            .0
+            .split_once(':')
+    };
     password().is_some_and(|(_, password)| {
         !password.is_empty()
             && !is_stand_in(password)
@@ -101,6 +110,7 @@ fn is_in_a_command(line: &str) -> bool {
     let is_alone = |word: &&str| {
         let hook = ["hooks.slack.com/services/", "discord.com/api/webhooks/"]
             .iter()
+            .filter(|host| word.len() > host.len())
             .find_map(|host| word.split_once(host));
         let glued = word.strip_prefix("-p").filter(|_| line.contains("mysql"));
         hook.is_some_and(|(_, rest)| rest.len() > 20 && !is_stand_in(rest))
@@ -121,9 +131,13 @@ fn names_a_value(line: &str) -> bool {
     let spaced =
         line.replace("://", "\0").replace('=', " = ").replace(':', " : ").replace('\0', "://");
     let words: Vec<&str> = spaced.split_whitespace().collect();
+    let mut name = String::new();
     (0..words.len()).any(|at| {
-        let name = words[at.saturating_sub(1)..=at].concat().to_lowercase();
-        let name: String = name.chars().filter(char::is_ascii_alphabetic).collect();
+        let letters = words[at.saturating_sub(1)..=at].iter().flat_map(|word| word.bytes());
+        name.clear();
+        name.extend(
+            letters.filter(u8::is_ascii_alphabetic).map(|it| char::from(it.to_ascii_lowercase())),
+        );
         if !words[at].contains(char::is_alphabetic)
             || !NAMES.iter().any(|ending| name.ends_with(ending))
         {

@@ -232,6 +232,10 @@ impl VaultFolder {
     fn create_folders(&self, relative: &str) -> io::Result<()> {
         for (end, _) in relative.match_indices('/') {
             let folder = self.join(&relative[..end]);
+            // Even a `mkdir` that fails locks the parent, for which parallel writes would queue.
+            if folder.is_dir() {
+                continue;
+            }
             match fs::create_dir(&folder) {
                 Ok(()) => platform::sync_folder(folder.parent().unwrap_or(&self.root)),
                 Err(_) if folder.is_dir() => {}

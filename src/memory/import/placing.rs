@@ -135,11 +135,11 @@ impl<'a> Placing<'a> {
             others.filter_map(|(_, note)| Some((note.meta.topic()?, &note.meta.path))).collect();
 
         let mut placed = Vec::new();
-        for shaped in rows {
+        let essences: Vec<_> = rows.par_iter().map(|it| essence(&it.text, &it.title)).collect();
+        for (shaped, essence) in rows.into_iter().zip(essences) {
             let (id, existing, projects) =
                 (&shaped.row.id, self.existing(shaped.row), shaped.scope.projects().to_vec());
-            let (essence, is_archived) =
-                (essence(&shaped.text, &shaped.title), shaped.status == Status::Archived);
+            let is_archived = shaped.status == Status::Archived;
             let holders = self.texts.get(&essence).map_or(&[][..], Vec::as_slice);
             // An archived note is no home for a fact that is live.
             let twin = holders
