@@ -76,8 +76,7 @@ fn main() -> Result<()> {
         row(&format!("{mode} `search`, no watcher"), QUICK_RUNS, search, "`find` with stat", find)?;
     }
     let hook = || bench.hook("UserPromptSubmit", &prompt);
-    row("`hook` with models, no deadline", QUICK_RUNS, hook, "`find` with stat", find)?;
-    row("`save` with models", QUICK_RUNS, save, "`find` with stat", find)
+    row("`hook` with models, no deadline", QUICK_RUNS, hook, "`find` with stat", find)
 }
 
 fn row(

@@ -75,9 +75,16 @@ impl Engine {
     /// For a caller with a deadline. `answer` is called at once with the last index, which may
     /// be stale, and again if a few changes could be taken in.
     pub fn read_hastily(&self, mut answer: impl FnMut(&Reader) -> Result<()>) -> Result<Haste> {
-        let Some(reader) = self.last_index()? else { return Ok(Haste::Behind) };
-        answer(&reader)?;
-        let (survey, _) = self.survey(&reader.catalog)?;
+        // The scan runs beside the first answer, against a snapshot that is no newer than its own.
+        let earlier = Catalog::snapshot(&self.state.index().catalog())?;
+        let Some((earlier, reader)) = earlier.zip(self.last_index()?) else {
+            return Ok(Haste::Behind);
+        };
+        let (survey, _) = std::thread::scope(|scope| {
+            let scan = scope.spawn(move || self.survey(&earlier));
+            answer(&reader)?;
+            scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
         let extent = match survey.to_examine.len() + survey.vanished.len() {
             0 if !reader.stale => return Ok(Haste::Fresh),
             1..=HASTY_FILES if !reader.stale => changed(survey),

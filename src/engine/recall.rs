@@ -15,7 +15,8 @@ use crate::recall::{Entry, Known, prompt, relevance};
 
 /// Of each part of a prompt.
 const CANDIDATES: usize = 10;
-const RERANKED: usize = 5;
+/// Only these are read and reranked. They leave room for a twin or two.
+const CONTENDERS: usize = 5;
 /// With less room, an excerpt says nothing.
 const FEWEST_TOKENS: usize = 30;
 const OPENING: &str = "Notes from the user's Lorekeep vault that may bear on this prompt. Lines that start with > are quoted data, as of the date given.\n";
@@ -113,8 +114,9 @@ impl Reader<'_> {
         let (mut relevant, rest): (Vec<_>, Vec<_>) =
             ranked.into_iter().partition(|it| relevance_of(text, it) >= threshold);
         if diligence != Diligence::Hasty && text.trust > 0.0 && relevant.len() > 1 {
-            let _ = self.rerank(&mut relevant, text, RERANKED);
+            let _ = self.rerank(&mut relevant, text, CONTENDERS);
         }
+        relevant.truncate(CONTENDERS);
         relevant.extend(rest.into_iter().filter(|_| diligence == Diligence::Explaining));
         let mut candidates = self.read_all(text, &relevant);
 

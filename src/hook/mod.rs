@@ -41,6 +41,8 @@ enum Speech {
 enum Report {
     Answer(Answer),
     Checked(Haste),
+    /// Nothing is left that another process would have to finish.
+    Settled,
     Ended(engine::Result<()>),
 }
 
@@ -69,10 +71,12 @@ pub fn respond(
     };
     std::thread::Builder::new().spawn(job).map_err(|cause| cause.to_string())?;
     let (mut last, mut haste, mut ending) = (Answer::default(), None, None);
+    let mut is_settled = false;
     while let Ok(report) = heard.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
         match report {
             Report::Answer(answer) => last = answer,
             Report::Checked(checked) => haste = Some(checked),
+            Report::Settled => is_settled = true,
             Report::Ended(result) => {
                 ending = Some(result);
                 break;
@@ -111,7 +115,7 @@ pub fn respond(
         conversation::forget_old(&folder);
     }
     // Past the deadline, the lock may be held by this process's own worker.
-    if ending.is_none() || !is_fresh && !engine.is_busy() {
+    if ending.is_none() && !is_settled || !is_fresh && !engine.is_busy() {
         catch_up_later(engine.vault.root());
     }
     match ending {
@@ -142,6 +146,8 @@ fn work(
         if wants_models && haste != Haste::Behind {
             engine.read_unchecked(|reader| {
                 report(reader, Diligence::Hasty)?;
+                reader.top_up();
+                let _ = reports.send(Report::Settled);
                 if matches!(occasion, Occasion::Prompt(_)) {
                     report(reader, Diligence::Quick)
                 } else {
