@@ -77,7 +77,7 @@ impl Engine {
     /// The trash tells of forgotten notes even where the state folder was lost.
     fn trashed_origins(&self) -> HashSet<String> {
         let name = NotePath::parse("trashed.md").expect("it is a plain name");
-        let files = WalkDir::new(self.vault.root().join(".trash")).into_iter().flatten();
+        let files = WalkDir::new(self.vault.trash_folder()).into_iter().flatten();
         let notes = files.filter(|it| {
             it.file_type().is_file() && it.path().extension().is_some_and(|ending| ending == "md")
         });

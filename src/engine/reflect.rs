@@ -1,7 +1,6 @@
 //! Gathers the evidence for a question.
 
 use super::{Hit, Mode, Reader, Result, Selection};
-use crate::links::target_key;
 use crate::model::{NotePath, Role};
 use crate::note::{Chunk, without_addresses};
 use crate::recall::brief::{Brief, Source};
@@ -61,8 +60,7 @@ impl Reader<'_> {
 
     fn links_in(&self, path: &NotePath, passage: &str) -> Result<Vec<NotePath>> {
         let links = crate::note::Note::parse(path, passage.as_bytes()).links;
-        let resolver =
-            self.resolver_for(links.iter().map(|link| target_key(&link.target)).collect())?;
+        let resolver = self.resolver_for(links.iter().map(|link| &link.target))?;
         let mut notes: Vec<NotePath> = Vec::new();
         for file in links.iter().filter_map(|link| resolver.resolve(path, &link.target)) {
             if notes.len() < LINKS

@@ -52,8 +52,7 @@ impl Reader<'_> {
                 section
             }
         };
-        let resolver =
-            self.resolver_for(links.iter().map(|link| target_key(&link.target)).collect())?;
+        let resolver = self.resolver_for(links.iter().map(|link| &link.target))?;
         let resolved = |link: Link| {
             let file = resolver.resolve(&path, &link.target).cloned();
             (link, file)
@@ -110,7 +109,7 @@ impl Reader<'_> {
     /// The other notes and canvases that link to `path`, sorted.
     pub(super) fn backlinks(&self, path: &NotePath) -> Result<Vec<NotePath>> {
         let key = file_key(path);
-        let resolver = self.resolver_for([key.clone()].into())?;
+        let resolver = self.resolver_by_keys([key.clone()].into())?;
         let mut sources = self.catalog.links_naming(&key)?;
         sources.retain(|(source, targets)| {
             source != path
@@ -119,7 +118,15 @@ impl Reader<'_> {
         Ok(sources.into_iter().map(|(source, _)| source).collect())
     }
 
-    pub(super) fn resolver_for(&self, keys: BTreeSet<String>) -> Result<Resolver> {
+    /// Knows only the files that these link targets could mean.
+    pub(super) fn resolver_for(
+        &self,
+        targets: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Resolver> {
+        self.resolver_by_keys(targets.into_iter().map(|it| target_key(it.as_ref())).collect())
+    }
+
+    fn resolver_by_keys(&self, keys: BTreeSet<String>) -> Result<Resolver> {
         let mut files = Vec::new();
         for key in keys {
             files.extend(self.catalog.paths_named(&key)?);

@@ -134,9 +134,13 @@ impl VaultFolder {
         self.check_folders(&place)?;
         self.create_folders(&place)?;
         fs::rename(self.absolute(path), self.join(&place))?;
-        platform::sync_folder(&self.join(TRASH));
+        platform::sync_folder(&self.trash_folder());
         platform::sync_folder(&self.join(path.folder()));
         Ok(place)
+    }
+
+    pub fn trash_folder(&self) -> PathBuf {
+        self.join(TRASH)
     }
 
     /// A name that nothing in the trash has yet.

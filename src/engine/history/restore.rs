@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::{Archive, History, Source, Version};
 use crate::engine::{Effect, Engine, Error, Reader, Result};
-use crate::links::target_key;
 use crate::model::{ContentHash, NotePath};
 use crate::note::Note;
 
@@ -53,8 +52,7 @@ impl Engine {
 impl Reader<'_> {
     fn dead_links(&self, path: &NotePath, bytes: &[u8]) -> Result<BTreeSet<String>> {
         let links = if path.is_note() { Note::parse(path, bytes).links } else { Vec::new() };
-        let resolver =
-            self.resolver_for(links.iter().map(|link| target_key(&link.target)).collect())?;
+        let resolver = self.resolver_for(links.iter().map(|link| &link.target))?;
         let targets = links.into_iter().map(|link| link.target);
         Ok(targets.filter(|target| resolver.resolve(path, target).is_none()).collect())
     }

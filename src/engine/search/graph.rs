@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Candidate, Matching};
 use crate::catalog::NoteRow;
 use crate::engine::{Reader, Result};
-use crate::links::{file_key, target_key};
+use crate::links::file_key;
 use crate::model::{NotePath, Role};
 use crate::rank::fusion;
 
@@ -29,7 +29,10 @@ impl Reader<'_> {
             strong.map(|it| (it.row.clone(), it.parts.text())).collect();
         for (seed, strength) in seeds {
             let linked = self.linked_with(&seed)?;
-            for path in linked.iter().filter(|_| linked.len() <= MOST_LINKS) {
+            if linked.len() > MOST_LINKS {
+                continue;
+            }
+            for path in &linked {
                 if !candidates.iter().any(|it| it.row.meta.path == *path) {
                     let row = self.catalog.note(path)?.filter(|row| {
                         row.role == Role::Note
@@ -60,8 +63,7 @@ impl Reader<'_> {
     /// In either direction.
     fn linked_with(&self, row: &NoteRow) -> Result<BTreeSet<NotePath>> {
         let (path, targets) = (&row.meta.path, self.catalog.links_from(row.id)?);
-        let resolver =
-            self.resolver_for(targets.iter().map(|target| target_key(target)).collect())?;
+        let resolver = self.resolver_for(&targets)?;
         let onward = targets.iter().filter_map(|target| resolver.resolve(path, target)).cloned();
         Ok(onward
             .chain(self.backlinks(path)?)
