@@ -1,7 +1,7 @@
 //! Runs git so that it can neither ask a question nor hang for ever.
 
 use std::ffi::OsStr;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -152,21 +152,28 @@ impl Call {
     }
 
     pub fn finish(mut self) -> Result<Finished> {
-        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.command.stdin(self.whole_input()?).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => GitError::Missing,
             _ => error.into(),
         })?;
-        let input = std::mem::take(&mut self.input);
-        if let Some(mut pipe) = child.stdin.take().filter(|_| !input.is_empty()) {
-            // If git stops reading, its exit code says why.
-            std::thread::spawn(move || pipe.write_all(&input));
-        }
         let result = self.listen(&mut child);
         if result.is_err() {
             end(&mut child);
         }
         result
+    }
+
+    /// A file and not a pipe, since git outlives a Lorekeep that is killed. It would take a list of
+    /// paths that was cut short for the whole, and to `git reset` an empty one means every file.
+    fn whole_input(&self) -> io::Result<Stdio> {
+        if self.input.is_empty() {
+            return Ok(Stdio::null());
+        }
+        let mut file = tempfile::tempfile()?;
+        file.write_all(&self.input)?;
+        file.rewind()?;
+        Ok(file.into())
     }
 
     fn listen(&self, child: &mut Child) -> Result<Finished> {

@@ -1,10 +1,12 @@
 //! Finds uncommitted work, and commits named paths past whatever the user staged.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use super::call::Call;
 use super::repository::literal;
 use super::{ObjectId, Repository, Result, fields, text};
+use crate::inject::crash_point;
 
 /// Used only where the user has set none.
 const FALLBACK_IDENTITY: [(&str, &str); 2] =
@@ -27,6 +29,9 @@ pub enum PendingKind {
 }
 
 const FEW_FILES: usize = 500;
+
+/// In git's folder. It names the commit that the index is still at.
+const UNFOLLOWED: &str = "lorekeep-unfollowed";
 
 impl Repository {
     /// What differs from HEAD in the folder, ignored files aside.
@@ -76,6 +81,7 @@ impl Repository {
             // `commit --only` takes no path that the index has not heard of.
             if has(PendingKind::New) {
                 self.announce(new())?;
+                crash_point("commit-announced");
             }
             let may_have_moved = has(PendingKind::New) && has(PendingKind::Deleted);
             let renames =
@@ -86,6 +92,7 @@ impl Repository {
             with_paths(call.args(["--file"]).args([message.path()]), files.iter()).output()
         };
         let result = attempt();
+        crash_point("commit-made");
         // A failure leaves new files announced. A hook that reformats a file leaves its old text in
         // the index, where it would look staged by the user.
         let _ = with_paths(self.call("reset").args(["--quiet"]), files.iter()).output();
@@ -130,28 +137,48 @@ impl Repository {
         }
         let commit =
             aside(self.authored("commit")?).args(["--quiet", "--cleanup=whitespace", "--file"]);
-        if let Err(error) = commit.args([&message]).output() {
-            return if is_nothing(&error) { Ok(None) } else { Err(error) };
-        }
-        // The user's own index follows for these files, and keeps what else they staged.
-        let options = ["-r", "-z", "--no-renames", "--no-commit-id", "--root", "HEAD"];
-        let changes = self.call("diff-tree").args(options).output()?;
-        let entry = |pair: &[&[u8]]| {
-            let words: Vec<String> = text(pair[0]).split(' ').map(String::from).collect();
-            Some(
-                [format!("{} {}\t", words.get(1)?, words.get(3)?).as_bytes(), pair[1], b"\0"]
-                    .concat(),
-            )
+        std::fs::write(self.own.join(UNFOLLOWED), before.as_ref().map_or("", ObjectId::as_str))?;
+        let result = commit.args([&message]).output();
+        crash_point("bulk-commit-made");
+        self.follow_commit()?;
+        let Err(error) = result else { return self.head() };
+        if is_nothing(&error) { Ok(None) } else { Err(error) }
+    }
+
+    /// Brings the user's own index up to a commit that was made past it, and keeps what else they
+    /// staged. Until then, that commit's files look as if the user had staged their old versions.
+    pub fn follow_commit(&self) -> Result<()> {
+        let marker = self.own.join(UNFOLLOWED);
+        let Ok(before) = std::fs::read_to_string(&marker) else { return Ok(()) };
+        let before = match self.commit_named(&before)? {
+            Some(commit) => commit.0,
+            None => self.call("mktree").line()?,
         };
-        let entries: Vec<u8> = fields(&changes)
-            .collect::<Vec<_>>()
-            .chunks_exact(2)
-            .filter_map(entry)
-            .flatten()
-            .collect();
-        self.call("update-index").args(["-z", "--index-info"]).input(entries).output()?;
-        let _ = self.call("update-index").args(["-q", "--refresh"]).output();
-        self.head()
+        if let Some(head) = self.head()?.filter(|head| head.0 != before) {
+            let options = [
+                "--cached",
+                "--name-only",
+                "-z",
+                "--no-renames",
+                "--ita-invisible-in-index",
+                &before,
+                "--",
+            ];
+            let staged = self.call("diff-index").args(options).output()?;
+            let staged: HashSet<&[u8]> = fields(&staged).collect();
+            let options = ["-r", "-z", "--no-renames", &before, head.as_str(), "--"];
+            let changes = self.call("diff-tree").args(options).output()?;
+            let entry = |pair: &[&[u8]]| {
+                let words: Vec<String> = text(pair[0]).split(' ').map(String::from).collect();
+                let start = format!("{} {}\t", words.get(1)?, words.get(3)?);
+                (!staged.contains(pair[1])).then(|| [start.as_bytes(), pair[1], b"\0"].concat())
+            };
+            let changes: Vec<&[u8]> = fields(&changes).collect();
+            let entries: Vec<u8> = changes.chunks_exact(2).filter_map(entry).flatten().collect();
+            self.call("update-index").args(["-z", "--index-info"]).input(entries).output()?;
+            let _ = self.call("update-index").args(["-q", "--refresh"]).output();
+        }
+        Ok(std::fs::remove_file(marker)?)
     }
 
     fn announce<'a>(&self, files: impl Iterator<Item = &'a Pending>) -> Result<()> {

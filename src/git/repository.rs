@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::call::Call;
 use super::{ObjectId, Result, text};
@@ -14,6 +15,8 @@ const OPERATIONS: [(&str, &str); 5] = [
     ("CHERRY_PICK_HEAD", "cherry-pick"),
     ("REVERT_HEAD", "revert"),
 ];
+
+const BRIEF_LOCK: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -118,6 +121,11 @@ impl Repository {
             return Ok(Some(Pause::Operation(name)));
         }
         let lock = self.own.join("index.lock");
+        // Another program's git, or that of a Lorekeep which was killed, is soon done.
+        let age = || lock.metadata().ok()?.modified().ok()?.elapsed().ok();
+        while age().is_some_and(|age| age < BRIEF_LOCK) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
         if lock.exists() {
             return Ok(Some(Pause::Locked(lock)));
         }

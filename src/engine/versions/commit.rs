@@ -33,6 +33,7 @@ impl Keeper<'_> {
         }
         // Without the driver, a plain `git pull` merges as it would anyway.
         let _ = own_program().map(|program| self.repository.register_driver(&program));
+        self.repository.follow_commit()?;
         let mut files = self.select(hidden)?.files;
         if files.iter().any(|file| self.may_be_in_mid_save(file)) {
             std::thread::sleep(SECOND_LOOK);
