@@ -7,6 +7,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
+const DAMAGED: &str = "damaged-";
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(transparent)]
@@ -27,19 +29,6 @@ pub struct Format {
 }
 
 impl Format {
-    /// A damaged file is moved aside, never deleted. Its new place comes with the connection.
-    pub fn open(&self, path: &Path) -> Result<(Connection, Option<PathBuf>)> {
-        match self.connect(path) {
-            Err(StoreError::Sqlite(error)) if is_damage(&error) => {
-                let aside =
-                    path.with_extension(format!("damaged-{}", Timestamp::now().as_millisecond()));
-                std::fs::rename(path, &aside)?;
-                Ok((self.connect(path)?, Some(aside)))
-            }
-            connection => Ok((connection?, None)),
-        }
-    }
-
     pub fn connect(&self, path: &Path) -> Result<Connection> {
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(10))?;
@@ -59,6 +48,28 @@ impl Format {
         let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         self.migrations.get(format as usize..).ok_or(StoreError::Newer(format))
     }
+}
+
+/// Runs `work` on the store at `path`. If that shows damage, the file is moved aside, never
+/// deleted, and `work` runs again on a new one.
+pub fn despite_damage<T>(path: &Path, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+    match work() {
+        Err(StoreError::Sqlite(error)) if is_damage(&error) => {
+            let ending = format!("{DAMAGED}{}", Timestamp::now().as_millisecond());
+            std::fs::rename(path, path.with_extension(ending))?;
+            work()
+        }
+        result => result,
+    }
+}
+
+/// The damaged stores that were moved aside in a folder.
+pub fn set_aside_in(folder: &Path) -> Vec<PathBuf> {
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_aside = |file: &PathBuf| {
+        file.extension().and_then(|it| it.to_str()).is_some_and(|it| it.starts_with(DAMAGED))
+    };
+    files.filter(is_aside).collect()
 }
 
 fn is_damage(error: &rusqlite::Error) -> bool {

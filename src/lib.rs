@@ -55,6 +55,9 @@ mod wire;
 
 mod api;
 mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 
 pub use api::{Error, Search, Vault};
 pub use cli::run;

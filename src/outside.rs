@@ -1,4 +1,4 @@
-//! Changes files of other programs, which lie outside the vault.
+//! Reads and changes files that lie outside the vault, mostly those of other programs.
 
 use std::fs;
 use std::io::{self, Write};
@@ -66,4 +66,17 @@ impl FileChange {
         check()?;
         Ok(staged.persist(&path).map(drop)?)
     }
+}
+
+/// Neither waits on a pipe nor fills the memory with a file past `limit` bytes.
+pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let facts = path.metadata()?;
+    if !facts.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    if facts.len() > limit {
+        let message = format!("it is past the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    fs::read(path)
 }

@@ -1,11 +1,11 @@
 //! The bytes that Lorekeep replaced or removed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use crate::durable::{Format, Result};
+use crate::durable::{Format, Result, despite_damage};
 use crate::model::{ContentHash, NotePath};
 
 const FORMAT: Format = Format { migrations: &MIGRATIONS, probe: "SELECT max(id) FROM versions" };
@@ -25,8 +25,6 @@ const MIGRATIONS: [&str; 1] = ["
 #[derive(Debug)]
 pub struct ReplacedStore {
     connection: Connection,
-    /// Where a damaged store was moved, to make way for this one.
-    pub set_aside: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -40,14 +38,11 @@ pub struct Kept {
 impl ReplacedStore {
     /// For reading, which needs no lock. `None` if nothing was ever replaced.
     pub fn open_existing(path: &Path) -> Result<Option<Self>> {
-        let connection = path.exists().then(|| FORMAT.connect(path)).transpose()?;
-        Ok(connection.map(|connection| Self { connection, set_aside: None }))
+        despite_damage(path, || path.exists().then(|| Self::open(path)).transpose())
     }
 
-    /// The caller holds the write lock.
     pub fn open(path: &Path) -> Result<Self> {
-        let (connection, set_aside) = FORMAT.open(path)?;
-        Ok(Self { connection, set_aside })
+        Ok(Self { connection: FORMAT.connect(path)? })
     }
 
     /// Durable on return, so the caller may then replace the files.

@@ -55,7 +55,7 @@ pub struct UsageStore(Connection);
 
 impl UsageStore {
     pub fn open(path: &Path) -> Result<Self> {
-        let (connection, _) = FORMAT.open(path)?;
+        let connection = FORMAT.connect(path)?;
         // Emptying the journal is cheaper than deleting it, and as safe.
         connection.execute_batch("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL;")?;
         Ok(Self(connection))

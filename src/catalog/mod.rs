@@ -26,10 +26,18 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum CatalogError {
-    #[error(transparent)]
+    #[error("{}", explained(.0))]
     Sqlite(#[from] rusqlite::Error),
     #[error("a stored value cannot be read: {0}")]
     Value(String),
+}
+
+/// A full disk first keeps the log's index from growing, which SQLite calls an I/O error.
+fn explained(error: &rusqlite::Error) -> String {
+    match error.sqlite_error().map(|it| it.extended_code.get()) {
+        Some(rusqlite::ffi::SQLITE_IOERR_SHMSIZE) => "the disk is full".into(),
+        _ => error.to_string(),
+    }
 }
 
 impl CatalogError {

@@ -45,7 +45,9 @@ impl Paint {
     }
 
     pub fn with(self, style: Style, text: impl Display) -> String {
+        // A file's name may hold a line end, and what follows it would pass for another name.
         let text = text.to_string();
+        let text = if style == PLACE { text.replace('\n', "\u{fffd}") } else { text };
         if self.colour {
             format!("{style}{}{style:#}", printable(&text))
         } else {
@@ -80,8 +82,14 @@ impl Output {
     }
 
     pub fn object(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.stream, value)?;
-        self.line("")
+        // JSON lets DEL and the C1 codes stand as they are, and some terminals obey those.
+        let json = serde_json::to_string(value)?;
+        let mut written = 0;
+        for (at, code) in json.char_indices().filter(|(_, character)| character.is_control()) {
+            write!(self.stream, "{}\\u{:04x}", &json[written..at], u32::from(code))?;
+            written = at + code.len_utf8();
+        }
+        self.line(&json[written..])
     }
 
     pub fn error(&mut self, message: &str, hint: &str) {

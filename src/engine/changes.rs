@@ -64,7 +64,7 @@ impl Writer<'_> {
         }
         let state = &self.engine.state;
         if !renames.is_empty() && state.replaced_store().exists() {
-            self.replaced()?.follow_renames(&renames)?;
+            self.with_replaced(|store| store.follow_renames(&renames))?;
         }
         if state.usage_store().exists() {
             self.engine.record_usage(&renames, |usage, _| usage.follow_renames(&renames));

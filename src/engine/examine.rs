@@ -2,11 +2,10 @@
 
 use std::io::ErrorKind;
 
-use jiff::Timestamp;
-
 use crate::catalog::{FileRow, NoteRecord, Record, StoredBlock};
 use crate::config::Registry;
 use crate::fulltext::{Document, Prepared};
+use crate::inject;
 use crate::model::{
     ContentHash, Fingerprint, Link, NoteMeta, NotePath, Observed, Problem, ProblemCode, Role,
 };
@@ -48,7 +47,7 @@ pub fn examine(vault: &VaultFolder, registry: &Registry, task: &Task) -> Examine
     if task.role == Role::Target {
         return Examined::New(Box::new(by_name(task, Fingerprint::default())));
     }
-    let now = Timestamp::now();
+    let now = inject::file_clock();
     let reading = match task.observed {
         // The scan has reported it.
         Observed::Unavailable => return unreadable(task, None),

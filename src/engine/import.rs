@@ -13,7 +13,9 @@ use crate::memory::import::plan::{Holdings, Plan, plan};
 use crate::memory::import::{Harvest, origin};
 use crate::model::{Extent, NotePath, Role, counted};
 use crate::note::Note;
+use crate::outside::read_within;
 use crate::usage::UsageStore;
+use crate::vault::NOTE_LIMIT;
 
 /// Large enough to be flushed together, and small enough to move a progress bar.
 const BATCH: usize = 2000;
@@ -56,10 +58,7 @@ impl Engine {
                 writer.write_imported(&plan, &bytes, &what(&plan))?;
                 plan.homes.retain(|(id, _, uses)| known.get(id).is_none_or(|known| uses > known));
                 if !plan.homes.is_empty() {
-                    let store = UsageStore::open(&self.state.usage_store());
-                    store
-                        .and_then(|mut store| store.record_imports(&plan.homes))
-                        .map_err(Error::Usage)?;
+                    self.with_usage(|usage| usage.record_imports(&plan.homes))?;
                 }
             }
             Ok((plan, Vec::new()))
@@ -83,7 +82,8 @@ impl Engine {
         });
         notes
             .filter_map(|it| {
-                origin(&Note::parse(&name, &std::fs::read(it.path()).ok()?)).map(String::from)
+                origin(&Note::parse(&name, &read_within(it.path(), NOTE_LIMIT).ok()?))
+                    .map(String::from)
             })
             .collect()
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::publish::OBSTACLES;
 use super::{Engine, Reader, Result, Writer};
 use crate::catalog::Catalog;
+use crate::durable;
 use crate::model::{NoteMeta, NotePath, Problem, ProblemCode, Topic};
 
 impl Reader<'_> {
@@ -38,6 +39,11 @@ fn gather(
     problems.extend(catalog.problems()?);
     problems.extend(catalog.get(&OBSTACLES)?.unwrap_or_default());
     problems.extend(engine.unfinished_move());
+    problems.extend(durable::set_aside_in(engine.state.path()).iter().map(|file| {
+        let message = "this store was damaged, so it was moved here and a new one started";
+        let hint = "Your notes are not affected. `sqlite3 FILE .recover` may save its rows; then delete it.";
+        Problem::new(ProblemCode::Replaced, file.display(), message, hint)
+    }));
     problems.extend(engine.strays(catalog)?);
     problems.extend(engine.settings.obsidian.problems.iter().cloned());
     let hint = "Both are kept. Merge them, archive one, or give one another topic_key.";

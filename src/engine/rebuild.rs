@@ -5,6 +5,7 @@ use super::refresh::COMMIT;
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Refresh, Result, Writer};
 use crate::catalog::Cursor;
+use crate::inject::crash_point;
 use crate::model::{Extent, Problem};
 
 impl Engine {
@@ -30,6 +31,7 @@ impl Engine {
             waiting => waiting.unwrap_or_default(),
         };
         self.state.index().discard().map_err(|cause| self.state_error(cause))?;
+        crash_point("index-discarded");
 
         let writer = Writer::open(self, self.state.index())?;
         let transaction = writer.catalog.transaction()?;

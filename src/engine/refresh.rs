@@ -176,7 +176,8 @@ impl Writer<'_> {
             search.commit(&token)?;
         }
         crash_point("after-fulltext-commit");
-        self.follow_renames(&plan(&batch.before, &batch.after, &BTreeMap::new()))?;
+        // A mere search must not fail for this. The next pass does it again, and tells of a fault.
+        let _ = self.follow_renames(&plan(&batch.before, &batch.after, &BTreeMap::new()));
         let undated: Vec<&NotePath> = batch.undated.iter().collect();
         self.engine.record_usage(&undated, |usage, time| usage.see(&undated, time));
         Ok(batch.outcome)

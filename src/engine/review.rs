@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::{Engine, Reader, Result};
+use super::{Engine, Error, Reader, Result};
 use crate::durable;
 use crate::inject;
 use crate::memory::lifecycle::{Advice, advise};
@@ -34,12 +34,19 @@ impl Engine {
     pub(super) fn record_usage<T>(
         &self,
         subjects: &[T],
-        record: impl FnOnce(&mut UsageStore, Timestamp) -> durable::Result<()>,
+        record: impl Fn(&mut UsageStore, Timestamp) -> durable::Result<()>,
     ) {
         if !subjects.is_empty() {
-            let _ = UsageStore::open(&self.state.usage_store())
-                .and_then(|mut usage| record(&mut usage, inject::now().timestamp()));
+            let _ = self.with_usage(|usage| record(usage, inject::now().timestamp()));
         }
+    }
+
+    pub(super) fn with_usage<T>(
+        &self,
+        work: impl Fn(&mut UsageStore) -> durable::Result<T>,
+    ) -> Result<T> {
+        let file = self.state.usage_store();
+        durable::despite_damage(&file, || work(&mut UsageStore::open(&file)?)).map_err(Error::Usage)
     }
 
     pub(super) fn usage(&self) -> Result<HashMap<String, Usage>> {
@@ -54,9 +61,10 @@ impl Engine {
         &self,
         question: impl Fn(&UsageStore) -> durable::Result<T>,
     ) -> Result<T> {
-        let file = self.state.usage_store();
-        let answer = file.exists().then(|| question(&UsageStore::open(&file)?)).transpose();
-        Ok(answer.map_err(super::Error::Usage)?.unwrap_or_default())
+        match self.state.usage_store().exists() {
+            true => self.with_usage(|usage| question(usage)),
+            false => Ok(T::default()),
+        }
     }
 }
 

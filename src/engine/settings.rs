@@ -8,8 +8,9 @@ use super::{Engine, Error, Result};
 use crate::config::{
     self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, Roles, UserSettings,
 };
+use crate::outside;
 use crate::state::Home;
-use crate::vault::VaultFolder;
+use crate::vault::{NOTE_LIMIT, VaultFolder};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -69,7 +70,7 @@ impl Engine {
 
 pub(super) fn user_settings(home: &Home) -> Result<UserSettings> {
     let path = home.settings_file();
-    let bytes = match std::fs::read(&path) {
+    let bytes = match outside::read_within(&path, NOTE_LIMIT) {
         Err(error)
             if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {

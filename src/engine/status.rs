@@ -60,8 +60,9 @@ impl Reader<'_> {
     pub fn status(&self) -> Result<VaultStatus> {
         let mut status = VaultStatus {
             watcher: self.engine.state.watcher(),
-            problems: self.problems()?,
+            // Before the problems, since it may find the store damaged.
             churn: self.engine.churn()?,
+            problems: self.problems()?,
             stale: self.stale,
             ..VaultStatus::default()
         };

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::{Engine, Error, Result};
 use crate::catalog::Catalog;
-use crate::inject;
-use crate::model::{NotePath, Problem, ProblemCode};
+use crate::durable;
+use crate::inject::{self, crash_point};
+use crate::model::NotePath;
 use crate::replaced::ReplacedStore;
 use crate::state::{IndexFolder, Lock};
 
@@ -63,25 +64,20 @@ impl<'a> Writer<'a> {
         Ok(self.catalog.note_count()?)
     }
 
-    pub(super) fn replaced(&self) -> Result<ReplacedStore> {
-        Ok(ReplacedStore::open(&self.engine.state.replaced_store())?)
+    pub(super) fn with_replaced(
+        &self,
+        work: impl Fn(&mut ReplacedStore) -> durable::Result<()>,
+    ) -> Result<()> {
+        let file = self.engine.state.replaced_store();
+        Ok(durable::despite_damage(&file, || work(&mut ReplacedStore::open(&file)?))?)
     }
 
-    /// Saves the bytes of files that are about to be replaced or removed. Tells if the store was
-    /// found damaged.
-    pub(super) fn keep_replaced(
-        &self,
-        files: &[(&NotePath, &[u8])],
-        reason: &str,
-    ) -> Result<Option<Problem>> {
-        if files.is_empty() {
-            return Ok(None);
+    /// Saves the bytes of files that are about to be replaced or removed.
+    pub(super) fn keep_replaced(&self, files: &[(&NotePath, &[u8])], reason: &str) -> Result<()> {
+        if !files.is_empty() {
+            self.with_replaced(|store| store.keep(files, reason, inject::now().timestamp()))?;
+            crash_point("replaced-kept");
         }
-        let mut store = self.replaced()?;
-        store.keep(files, reason, inject::now().timestamp())?;
-        Ok(store.set_aside.map(|aside| {
-            let message = "the store of replaced versions was damaged; it was moved here and a new one started";
-            Problem::new(ProblemCode::Replaced, aside.display(), message, "Your notes are not affected.")
-        }))
+        Ok(())
     }
 }

@@ -15,6 +15,7 @@ use super::error::{Result, guarded};
 use super::schema::{Key, WORDS_TOKENIZER};
 use super::snapshot::Snapshot;
 use super::{files, merging};
+use crate::inject::crash_point;
 
 /// Shared by the indexing threads. One that fills its share writes a segment and starts another.
 const INDEXING_BYTES: usize = 128 << 20;
@@ -107,7 +108,9 @@ impl Batch {
 
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(token);
+        crash_point("segments-written");
         commit.commit()?;
+        crash_point("before-segment-merge");
         merging::tidy(&mut writer)?;
         Ok(writer.wait_merging_threads()?)
     }

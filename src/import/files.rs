@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 use crate::memory::import::{Left, Reason, Row};
 use crate::model::{NotePath, ProblemCode};
 use crate::note::Note;
+use crate::outside::read_within;
 use crate::vault::NOTE_LIMIT;
 
 /// Each Markdown file outside hidden folders and `skipped` ones, in order, or why it is unreadable.
@@ -33,11 +34,11 @@ pub fn notes_in(folder: &Path, skipped: &[&str]) -> Result<Vec<Result<Note, Left
 
 fn read(file: &Path, name: &str) -> Result<Note, String> {
     let path = NotePath::parse(name).map_err(|cause| cause.to_string())?;
-    let facts = file.symlink_metadata().map_err(|cause| cause.to_string())?;
-    if !facts.is_file() || facts.len() > NOTE_LIMIT {
-        return Err(format!("it is not a plain file of at most {} MiB", NOTE_LIMIT >> 20));
+    if file.is_symlink() {
+        return Err("it is a symbolic link".into());
     }
-    let note = Note::parse(&path, &std::fs::read(file).map_err(|cause| cause.to_string())?);
+    let note =
+        Note::parse(&path, &read_within(file, NOTE_LIMIT).map_err(|cause| cause.to_string())?);
     if note.source.is_complete() {
         Ok(note)
     } else {

@@ -1,6 +1,6 @@
 //! Gives a database's table and a JSON export's list one shape, with whatever columns they have.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,10 +12,13 @@ use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
 use crate::note::{Decoded, parse_time};
+use crate::outside::read_within;
 
 const SQLITE: &[u8] = b"SQLite format 3\0";
 /// The byte of the header that is 2 in WAL mode.
 const WRITE_VERSION: usize = 18;
+/// An export is held in memory whole. A database has no limit.
+const EXPORT_LIMIT: u64 = 512 << 20;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub enum Records {
@@ -40,7 +43,9 @@ impl Records {
         if header.starts_with(SQLITE) {
             return Self::database(&path, header.get(WRITE_VERSION) == Some(&2)).map_err(damaged);
         }
-        let text = Decoded::new(&fs::read(&path).map_err(|cause| cause.to_string())?).text;
+        let text =
+            Decoded::new(&read_within(&path, EXPORT_LIMIT).map_err(|cause| cause.to_string())?)
+                .text;
         match serde_json::from_str::<Map<String, Value>>(&text) {
             Ok(export) => Ok(Self::Export(
                 export.into_iter().map(|(key, list)| (key.to_lowercase(), list)).collect(),

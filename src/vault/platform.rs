@@ -108,6 +108,21 @@ pub fn inherit(file: &File, path: &Path) -> io::Result<()> {
     file.set_permissions(old.permissions())
 }
 
+/// For a name that was free a moment ago. Linux refuses if it has been taken since; elsewhere,
+/// and on file systems that do not know the flag, what took it is replaced.
+pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::OPNOTSUPP) => {}
+            result => return Ok(result?),
+        }
+    }
+    std::fs::rename(from, to)
+}
+
 /// Makes a rename in `folder` durable. Windows and some network drives cannot, and need not.
 pub fn sync_folder(folder: &Path) {
     if let Ok(folder) = File::open(folder) {

@@ -105,6 +105,7 @@ impl VaultFolder {
         self.confirm(path.as_str(), hash)?;
         // Race: a save between this comparison and the removal is lost.
         fs::remove_file(self.absolute(path))?;
+        crash_point("file-removed");
         self.prune_folders(path);
         Ok(())
     }
@@ -118,8 +119,8 @@ impl VaultFolder {
             return Err(WriteError::Exists);
         }
         self.create_folders(to.as_str())?;
-        // Race: a file created at `to` since the check above is replaced.
-        fs::rename(self.absolute(from), self.absolute(to))
+        let (old, new) = (self.absolute(from), self.absolute(to));
+        if is_itself { fs::rename(old, new) } else { platform::rename_to_new(&old, &new) }
             .inspect_err(|_| self.prune_folders(to))?;
         for path in [to, from] {
             platform::sync_folder(&self.join(path.folder()));
@@ -133,7 +134,8 @@ impl VaultFolder {
         self.check_folders(path.as_str())?;
         self.check_folders(&place)?;
         self.create_folders(&place)?;
-        fs::rename(self.absolute(path), self.join(&place))?;
+        platform::rename_to_new(&self.absolute(path), &self.join(&place))?;
+        crash_point("file-trashed");
         platform::sync_folder(&self.trash_folder());
         platform::sync_folder(&self.join(path.folder()));
         Ok(place)
@@ -278,6 +280,7 @@ fn stage(
     if let Some(old) = old {
         platform::inherit(file, old)?;
     }
+    crash_point("write-begun");
     file.write_all(bytes)?;
     if stamp == Stamp::Settled {
         // Where times cannot be set, the file is read once more; nothing else depends on it.

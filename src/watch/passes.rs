@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{GENERATE_LONGEST, POLL_INTERVAL, Report, Watcher};
 use crate::engine::{Error, Loss, Manner, Published, Refresh, Result};
-use crate::model::{Extent, NotePath, Problem};
+use crate::model::{Extent, NotePath, Problem, ProblemCode};
 
 /// How long an emptied or vanished note gets to come back before the loss is believed.
 const SECOND_LOOK: Duration = Duration::from_millis(700);
@@ -111,6 +111,13 @@ impl Watcher<'_> {
             self.timers.second_look.start(now, due.saturating_duration_since(now));
         }
 
+        let was_opened = |problem: &Problem| {
+            problem.code == ProblemCode::Unavailable
+                && extent.covers(&problem.path)
+                && !refreshed.problems.contains(problem)
+                && self.engine.vault.root().join(&problem.path).is_dir()
+        };
+        let has_unwatched_folder = self.scan_problems.iter().any(was_opened);
         self.scan_problems.retain(|problem| !extent.covers(&problem.path));
         self.scan_problems.extend(refreshed.problems);
         let quiet = self.engine.settings.config.watch.generate_after_seconds.duration();
@@ -123,6 +130,11 @@ impl Watcher<'_> {
         }
         self.dirty.clear();
         self.needs_whole_scan = false;
+        // A folder that could not be read could not be watched either.
+        if has_unwatched_folder && self.listener.is_some() {
+            self.listen();
+            self.ask_for_whole_scan(now);
+        }
     }
 
     pub(super) fn generate(&mut self, now: Instant) {

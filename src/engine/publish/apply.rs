@@ -65,7 +65,7 @@ impl Writer<'_> {
             .collect();
         let to_keep: Vec<_> =
             steps.iter().filter_map(|step| Some((&step.path, step.to_keep.as_deref()?))).collect();
-        applied.notices.extend(self.keep_replaced(&to_keep, "generate")?);
+        self.keep_replaced(&to_keep, "generate")?;
         let mut records = self.perform(steps, &mut applied);
         crash_point("after-generating");
 

@@ -11,6 +11,7 @@ use super::refresh::{REVISION, Refresh};
 use super::{Result, Writer};
 use crate::catalog::{Cursor, Key};
 use crate::git;
+use crate::inject::crash_point;
 use crate::model::{ContentHash, Extent, NotePath, Problem};
 use crate::reconcile::Change;
 
@@ -77,6 +78,7 @@ impl Writer<'_> {
             self.queue_log_entries(&net)?;
             self.catalog.advance(Cursor::Logged)?;
             transaction.commit()?;
+            crash_point("log-queued");
         }
         Ok(net.changes)
     }
