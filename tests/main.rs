@@ -13,6 +13,8 @@ mod concurrency;
 mod devices;
 mod embedding;
 mod export;
+#[cfg(unix)]
+mod faults;
 mod gate;
 mod generated;
 #[cfg(unix)]
@@ -23,14 +25,17 @@ mod hybrid;
 mod identity;
 mod import;
 mod import_sources;
+#[cfg(unix)]
+mod kills;
 mod lifecycle;
+#[cfg(target_os = "linux")]
+mod limits;
 mod logs;
 mod mcp;
 mod moving;
 mod privacy;
 mod promises;
 mod random_devices;
-mod random_edits;
 mod reading;
 mod real_models;
 mod real_vaults;
@@ -41,6 +46,13 @@ mod search;
 #[cfg(unix)]
 mod service;
 mod setup;
+mod simulation;
+mod spellings;
+mod stored;
+#[cfg(target_os = "linux")]
+mod system_faults;
+#[cfg(unix)]
+mod text_stays_text;
 #[cfg(unix)]
 mod watch_control;
 #[cfg(unix)]

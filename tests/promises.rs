@@ -1,5 +1,5 @@
 //! What Lorekeep promises of every vault. That the index is disposable is shown in `recovery` and
-//! `random_edits`, and that nothing is merged by guesswork in `identity`.
+//! `simulation`, and that nothing is merged by guesswork in `identity`.
 
 use std::fs;
 use std::net::TcpListener;

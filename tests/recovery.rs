@@ -23,15 +23,6 @@ const NOTES: &str = "
 mod crashes {
     use super::*;
 
-    const POINTS: [&str; 6] = [
-        "before-catalog-commit",
-        "after-catalog-commit",
-        "after-fulltext-commit",
-        "write-staged",
-        "write-renamed",
-        "after-generating",
-    ];
-
     #[track_caller]
     fn crash(vault: &Vault, command: &str, point: &str) {
         println!("crashing `{command}` at {point}");
@@ -50,33 +41,6 @@ mod crashes {
     }
 
     #[test]
-    fn a_crash_in_the_first_sync_is_mended() {
-        for point in POINTS {
-            let vault = Vault::new(NOTES);
-            let authored = vault.authored();
-            crash(&vault, "sync", point);
-            assert_recovers(&vault, &authored);
-            assert_eq!(vault.log(), NONE);
-        }
-    }
-
-    #[test]
-    fn a_crash_in_a_later_sync_loses_no_change_and_logs_none_twice() {
-        for point in POINTS {
-            let vault = Vault::synced(NOTES);
-            vault.write("a.md", "aspen #tree");
-            vault.rename("b.md", "x/b.md");
-            vault.remove("c.md");
-            let authored = vault.authored();
-            crash(&vault, "sync", point);
-            assert_eq!(vault.search("aspen"), ["a.md"]);
-            assert_eq!(vault.search("alder cedar birch"), ["x/b.md"]);
-            assert_recovers(&vault, &authored);
-            assert_eq!(vault.log(), ["Removed c", "Renamed [[x/b|b]] from b", "Updated [[a|a]]"]);
-        }
-    }
-
-    #[test]
     fn crashes_in_a_row_with_edits_between_them_are_mended() {
         let vault = Vault::synced(NOTES);
         for (path, word) in [("a.md", "aspen"), ("b.md", "beech"), ("d.md", "damson")] {
@@ -86,25 +50,6 @@ mod crashes {
         assert_eq!(vault.search("aspen beech damson").len(), 3);
         assert_eq!(vault.search("alder birch"), NONE);
         assert_recovers(&vault, &vault.authored());
-    }
-
-    #[test]
-    fn a_crash_in_a_rebuild_is_mended() {
-        for point in &POINTS[..3] {
-            let vault = Vault::synced(NOTES);
-            crash(&vault, "rebuild", point);
-            assert_recovers(&vault, &vault.authored());
-            assert_eq!(vault.log(), NONE);
-        }
-    }
-
-    #[test]
-    fn typed_lines_are_saved_before_their_block_is_replaced() {
-        let vault = Vault::synced(NOTES);
-        vault.replace("List.md", "<!-- lorekeep:end", "Ring the nursery!\n<!-- lorekeep:end");
-        crash(&vault, "sync", "write-renamed");
-        assert_lacks(vault.read("List.md"), "nursery");
-        assert_has(vault.replaced_versions("List.md").concat(), "Ring the nursery!");
     }
 }
 
@@ -124,6 +69,8 @@ fn check_damage(part: &str) {
     for (name, damage) in damages {
         let inflict = || {
             println!("{part}: {name}");
+            let lock = fs::File::open(vault.state().join("write.lock")).unwrap();
+            lock.lock().unwrap();
             let entries = walkdir::WalkDir::new(vault.index()).into_iter().map(Result::unwrap);
             let mut files: Vec<_> = entries.map(walkdir::DirEntry::into_path).collect();
             files.retain(|file| file.to_string_lossy().ends_with(part));
@@ -135,6 +82,16 @@ fn check_damage(part: &str) {
         inflict();
         assert_eq!(vault.sync()["written"], 0);
         vault.assert_verified();
+
+        let watcher = vault.watch();
+        inflict();
+        vault.write("c.md", format!("Cedar {name}. #tree"));
+        eventually("the watcher has healed", || vault.holds(VAULT_INDEX, name));
+        assert_eq!(vault.search(&format!("\"{name}\"")), ["c.md"]);
+        inflict();
+        assert_eq!(vault.search("\"birch tree\""), ["b.md"]);
+        drop(watcher);
+        vault.sync();
     }
 }
 

@@ -2,6 +2,9 @@
 
 #![allow(dead_code, reason = "each example uses a part")]
 
+pub mod generated;
+pub mod process;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::BufReader;

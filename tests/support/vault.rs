@@ -264,6 +264,14 @@ impl Vault {
         lines
     }
 
+    /// Whether `history` can give these bytes back, under whatever name.
+    pub fn has_kept(&self, bytes: &[u8]) -> bool {
+        let store = rusqlite::Connection::open(self.state().join("replaced.sqlite")).unwrap();
+        let sql =
+            "SELECT count(*) > 0 FROM versions JOIN contents USING (hash) WHERE instr(bytes, ?)";
+        bytes.is_empty() || store.query_row(sql, [bytes], |row| row.get(0)).unwrap_or(false)
+    }
+
     /// The versions of a note that Lorekeep saved before it replaced them, oldest first.
     pub fn replaced_versions(&self, path: &str) -> Vec<String> {
         let store = rusqlite::Connection::open(self.state().join("replaced.sqlite")).unwrap();

@@ -80,16 +80,21 @@ impl Watcher {
     #[cfg(unix)]
     #[track_caller]
     pub fn stop_with(mut self, signal: i32) -> Vec<String> {
-        // SAFETY: `kill` takes no pointer, and the id is still this child's, as it was not reaped.
-        #[expect(unsafe_code)]
-        let result = unsafe { libc::kill(self.pid().cast_signed(), signal) };
-        assert_eq!(result, 0);
+        self.signal(signal);
         self.wait_for("stopped");
         self.process.finish().exits(0);
         let is_change = |name: &String| {
             ["added ", "updated ", "renamed ", "removed "].iter().any(|kind| name.starts_with(kind))
         };
         self.history.drain(..).filter(is_change).collect()
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: i32) {
+        // SAFETY: `kill` takes no pointer, and the id is still this child's, as it was not reaped.
+        #[expect(unsafe_code)]
+        let result = unsafe { libc::kill(self.pid().cast_signed(), signal) };
+        assert_eq!(result, 0);
     }
 
     /// False if the time ran out or the process ended.

@@ -1,0 +1,101 @@
+//! Input past each stated limit is refused by name, within a gigabyte of address space.
+
+use std::fs::File;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::*;
+
+const MIB: usize = 1 << 20;
+
+fn capped(vault: &Vault, arguments: &[&str]) -> Command {
+    let mut command = vault.program("sh");
+    command.args(["-c", r#"ulimit -v 1048576 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_lorekeep")]);
+    // Each thread reserves address space, so the cap is for a machine of this size.
+    command.args(arguments).env("LOREKEEP_VAULT", vault.root()).env("RAYON_NUM_THREADS", "2");
+    command
+}
+
+/// Four gigabytes that take no room on the disk.
+fn vast(path: &std::path::Path) -> File {
+    File::create(path).unwrap().set_len(4 << 30).unwrap();
+    File::open(path).unwrap()
+}
+
+#[test]
+fn notes_past_a_limit_are_named_with_it_and_the_rest_is_indexed() {
+    let doubling = |level: usize| format!("k{level}: &k{level} [*k{0}, *k{0}]\n", level - 1);
+    let cases = [
+        ("large", format!("k: {}", "x".repeat(MIB)), "limit of 1 MiB"),
+        ("deep", format!("k:\n{}x", "- ".repeat(65)), "limit of 64 levels"),
+        ("deeper", format!("k:\n{}x", "- ".repeat(400_000)), "limit of 64 levels"),
+        ("brackets", format!("k: {}", "[".repeat(900_000)), "limit of 64 levels"),
+        ("many", format!("k: [{}]", "1,".repeat(10_001)), "limit of 10,000 values"),
+        (
+            "aliases",
+            "k0: &k0 x\n".to_owned() + &(1..50).map(doubling).collect::<String>(),
+            "limit of 10,000 values",
+        ),
+    ];
+    let vault = Vault::new("== good.md\nalder");
+    for (name, yaml, _) in &cases {
+        vault.write(&format!("{name}.md"), format!("---\n{yaml}\n---\nalder {name}"));
+    }
+    for name in ["vast.md", "vast.canvas"] {
+        vast(&vault.path(name));
+    }
+    let report = Run::of(&mut capped(&vault, &["sync", "--json"])).exits(0).json();
+    let said = |path: &str| {
+        let problem = report["problems"].as_array().unwrap().iter().find(|it| it["path"] == path);
+        problem.unwrap_or_else(|| panic!("{path} is not in {report}"))["message"].to_string()
+    };
+    cases.iter().for_each(|(name, _, limit)| assert_has(said(&format!("{name}.md")), limit));
+    ["vast.md", "vast.canvas"].iter().for_each(|path| assert_has(said(path), "limit of 16 MiB"));
+    assert_eq!(vault.search("alder").len(), cases.len() + 1);
+    for command in [&["promote", "vast"][..], &["merge", "vast", "--into", "good"]] {
+        assert_has(Run::of(&mut capped(&vault, command)).exits(1).stderr, "limit of 16 MiB");
+    }
+}
+
+#[test]
+fn endless_input_is_refused_by_every_command_that_reads_any() {
+    let vault = Vault::synced("== a.md\nalder");
+    let file = vault.outside("vast.json");
+    let name = file.to_str().unwrap();
+    for (command, code) in [
+        (&["save"][..], 1),
+        (&["save", "--batch"], 1),
+        (&["route"], 1),
+        (&["recall", "-"], 1),
+        (&["import", "engram", name], 1),
+        (&["import", "memory-service", name], 1),
+        (&PATIENT_HOOK, 0),
+    ] {
+        let run = Run::of(capped(&vault, command).stdin(vast(&file))).exits(code);
+        assert_has(&run.stderr, "past the limit of");
+    }
+    for file in [vault.path(CONFIG), vault.outside("state/settings.yaml")] {
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        vast(&file);
+        assert_has(Run::of(&mut capped(&vault, &["sync"])).exits(1).stderr, "past the limit of");
+        std::fs::remove_file(file).unwrap();
+    }
+}
+
+#[test]
+fn an_mcp_message_past_the_limit_is_refused_and_the_next_is_answered() {
+    let vault = Vault::synced("== a.md\nalder");
+    let mut server = Mcp::start(&mut capped(&vault, &["mcp"]));
+    server.send(&"x".repeat(33 * MIB));
+    let hits = server.call("search", json!({"query": "alder"}))["hits"].take();
+    assert_eq!(column(&hits, "path"), ["a.md"]);
+}
+
+#[test]
+fn only_the_start_of_a_query_is_used() {
+    let vault = Vault::synced("== a.md\nalder\n== b.md\nbirch");
+    let query = format!("alder {} birch", "x ".repeat(16 << 10));
+    let run = Run::of(&mut capped(&vault, &["search", "--json", &query])).exits(0);
+    assert_eq!(column(&run.json()["hits"], "path"), ["a.md"]);
+}
