@@ -41,6 +41,7 @@ mod semantic;
 mod state;
 mod usage;
 mod vault;
+mod warm;
 
 mod combine;
 

@@ -13,7 +13,7 @@ use crate::model::ContentHash;
 
 /// Raise this with any change to the catalog's schema, the parser or the tokenizer. Each version
 /// has a folder of its own, so an old and a new binary never read or rebuild each other's index.
-const INDEX_VERSION: u32 = 2;
+pub const INDEX_VERSION: u32 = 2;
 
 /// The user's settings, and the parent of each vault's state.
 #[derive(Debug, Clone)]
@@ -95,6 +95,15 @@ impl StateFolder {
 
     pub fn watcher_log(&self) -> PathBuf {
         self.0.join("watch.log")
+    }
+
+    pub fn watcher_socket(&self) -> PathBuf {
+        self.0.join("watch.sock")
+    }
+
+    /// Where the watcher makes the files whose events show that all earlier ones have come.
+    pub fn cookies(&self) -> PathBuf {
+        self.0.join("cookies")
     }
 
     pub fn index(&self) -> IndexFolder {

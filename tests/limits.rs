@@ -99,3 +99,16 @@ fn only_the_start_of_a_query_is_used() {
     let run = Run::of(&mut capped(&vault, &["search", "--json", &query])).exits(0);
     assert_eq!(column(&run.json()["hits"], "path"), ["a.md"]);
 }
+
+#[test]
+fn a_note_of_endless_nesting_and_projects_makes_few_generated_notes() {
+    let vault = Vault::synced("== a.md\nalder");
+    let projects: Vec<String> = (0..500).map(|number| format!("p{number}")).collect();
+    vault.write(
+        "b.md",
+        format!("---\nproject: [{}]\n---\n#{}z", projects.join(", "), "a/".repeat(100_000)),
+    );
+    Run::of(&mut capped(&vault, &["sync"])).exits(0);
+    assert_eq!(vault.list(&["--tag", "a/a"]), ["b.md"]);
+    assert_eq!(vault.list(&["--kind", "log"]).len(), 21);
+}

@@ -53,6 +53,8 @@ mod stored;
 mod system_faults;
 #[cfg(unix)]
 mod text_stays_text;
+#[cfg(target_os = "linux")]
+mod warm;
 #[cfg(unix)]
 mod watch_control;
 #[cfg(unix)]

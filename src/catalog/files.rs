@@ -36,6 +36,17 @@ pub struct NoteRecord {
     pub blocks: Vec<StoredBlock>,
 }
 
+impl NoteRecord {
+    fn is_ordinary(&self, role: Role) -> bool {
+        role == Role::Note && !self.meta.generated
+    }
+
+    fn copy_key(&self, role: Role) -> Option<&[u8]> {
+        let hash = self.version.hash.as_ref().filter(|_| self.is_ordinary(role) && self.has_body);
+        hash.map(|hash| &hash.as_bytes()[..16])
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredBlock {
     pub spec: BlockSpec,
@@ -157,17 +168,29 @@ impl Catalog {
         Ok(())
     }
 
+    /// Whether the row says of its file all that `record` does, its text and links aside, and
+    /// neither version is another note's twin.
+    pub fn has_outline_of(&self, id: u64, record: &Record) -> Result<bool> {
+        let (Some(old), Some(new)) = (self.note_by_id(id)?, &record.note) else { return Ok(false) };
+        let (id, copy_key) = (id.cast_signed(), new.copy_key(record.role));
+        let sql = "SELECT list FROM problems WHERE id = ?";
+        let problems: Vec<Problem> = self.one(sql, [id], |row| decode(row, 0))?.unwrap_or_default();
+        let sql = "SELECT 1 FROM notes WHERE id != ?1 AND copy_key IS NOT NULL
+                   AND copy_key IN (?2, (SELECT copy_key FROM notes WHERE id = ?1))";
+        Ok((old.role, &old.meta, &old.blocks, &problems)
+            == (record.role, &new.meta, &new.blocks, &record.problems)
+            && self.one(sql, (id, copy_key), |_| Ok(()))?.is_none())
+    }
+
     fn insert_note(&self, id: i64, role: Role, note: &NoteRecord) -> Result<()> {
-        let is_ordinary = role == Role::Note && !note.meta.generated;
-        let topic_key = note.meta.topic_key.as_ref().filter(|_| is_ordinary);
-        let copy_key = note.version.hash.filter(|_| is_ordinary && note.has_body);
+        let topic_key = note.meta.topic_key.as_ref().filter(|_| note.is_ordinary(role));
         self.run(
             "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 note.meta.generated,
                 topic_key.map(|key| key.as_str()),
-                copy_key.as_ref().map(|hash| &hash.as_bytes()[..16]),
+                note.copy_key(role),
                 encode(&note.meta)?,
                 encode(&note.version)?,
                 if note.blocks.is_empty() { None } else { Some(encode(&note.blocks)?) },

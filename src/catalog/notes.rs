@@ -58,6 +58,11 @@ impl Catalog {
         self.sorted(&format!("{SELECT} WHERE generated"), [])
     }
 
+    /// The generated notes that are named as logs are.
+    pub fn generated_logs(&self) -> Result<Vec<NoteRow>> {
+        self.sorted(&format!("{SELECT} WHERE generated AND name_key LIKE '% log%'"), [])
+    }
+
     /// In any project. Templates claim no topic.
     pub fn notes_with_key(&self, key: &TopicKey) -> Result<Vec<NoteRow>> {
         self.sorted(&format!("{SELECT} WHERE topic_key = ?"), [key.as_str()])

@@ -10,16 +10,9 @@ use crate::engine::{Mode, Selection};
 use crate::model::Filter;
 use crate::note::parse_day;
 
-const EXAMPLES: &str = "\
-Examples:
-  lorekeep watch --init my-vault     make a vault and keep it current
-  lorekeep sync ~/Notes              one pass over an existing vault
-  lorekeep search job queue --tag rust
-  lorekeep show 'Job queue#Why'";
-
 /// Keeps an Obsidian vault indexed, searchable and mapped, without rewriting your notes.
 #[derive(Debug, Parser)]
-#[command(name = "lorekeep", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "lorekeep", version, max_term_width = 100)]
 pub struct Cli {
     /// The vault [default: LOREKEEP_VAULT, else the nearest one upward, else your default vault]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]

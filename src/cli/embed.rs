@@ -64,8 +64,7 @@ pub fn probe(session: &mut Session) -> Result {
     let (embedder, start) = (engine.embedder()?, Instant::now());
     let vectors = embedder.embed(&texts).map_err(engine::Error::from)?;
     let seconds = start.elapsed().as_secs_f64();
-    let scores = question
-        .map(|question| Ok::<_, engine::Error>(engine.reranker()?.score(&question, &texts)?));
+    let scores = question.map(|question| engine.reranker()?.score(&question, &texts));
     session
         .output
         .object(&json!({"vectors": vectors, "seconds": seconds, "scores": scores.transpose()?}))?;

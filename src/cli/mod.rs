@@ -7,6 +7,7 @@ mod curate;
 mod embed;
 mod export;
 mod git;
+mod help;
 mod history;
 mod import;
 mod moving;
@@ -26,7 +27,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
 use self::output::Output;
@@ -60,7 +61,10 @@ type Result<T = Outcome> = std::result::Result<T, Failure>;
 /// Runs the `lorekeep` command with this process's arguments.
 pub fn run() -> ExitCode {
     let arguments = args::shield_exclusions(std::env::args_os());
-    let cli = match Cli::try_parse_from(&arguments) {
+    let cli = match help::grammar()
+        .try_get_matches_from(&arguments)
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
         Ok(cli) => cli,
         // Claude Code takes exit code 2 from a hook as an order to erase the user's prompt.
         Err(error) if args::means_hook(&arguments) || serve::is_bare_hook(&arguments) => {

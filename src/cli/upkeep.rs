@@ -113,7 +113,14 @@ pub fn status(session: &mut Session, args: &args::Status) -> Result {
     }
     let paint = output.paint;
     let watcher = match &status.watcher {
-        Some(watcher) => format!("{} ({watcher})", paint.with(GOOD, "running")),
+        Some(watcher) => {
+            let use_to_others = if status.is_warm {
+                "commands skip their scan"
+            } else {
+                "commands scan for themselves"
+            };
+            format!("{} ({watcher}); {use_to_others}", paint.with(GOOD, "running"))
+        }
         None => "not running; start it with `lorekeep watch`".into(),
     };
     let generated = match engine.settings.generates() {

@@ -78,8 +78,9 @@ pub use writer::Writer;
 use crate::layers::Places;
 use crate::memory::audience::Audience;
 use crate::model::NotePath;
-use crate::state::{Home, Lock, StateFolder};
+use crate::state::{Home, INDEX_VERSION, Lock, StateFolder};
 use crate::vault::VaultFolder;
+use crate::warm::{Address, Line};
 
 /// One vault, its settings and its state. It holds no lock and no open store.
 pub struct Engine {
@@ -91,6 +92,8 @@ pub struct Engine {
     places: Places,
     loaded: Arc<meaning::Loaded>,
     uses_models: bool,
+    /// `None` in the watcher itself, and for work that is better done in this process.
+    watcher: Option<Line>,
     home: Home,
     observer: Arc<dyn Fn(Progress) + Send + Sync>,
 }
@@ -137,6 +140,7 @@ impl Engine {
         let settings = Settings::load(&vault, &home)?;
         let places = Places::of_this_process();
         Ok(Self {
+            watcher: Some(Line::to(address_in(&state))),
             vault,
             state,
             settings,
@@ -153,6 +157,7 @@ impl Engine {
     pub fn reopened(&self) -> Result<Self> {
         Ok(Self {
             loaded: Arc::clone(&self.loaded),
+            watcher: self.watcher.clone(),
             ..Self::open(self.vault.root(), self.home.clone())?
         })
     }
@@ -161,9 +166,13 @@ impl Engine {
         Self { observer: Arc::new(observer), ..self }
     }
 
-    /// A copy that gives its models' memory back when it is dropped.
-    pub fn with_own_models(&self) -> Self {
-        Self { loaded: Arc::default(), ..self.unobserved() }
+    /// It then scans and runs the models itself, whether or not a watcher would.
+    pub fn on_its_own(self) -> Self {
+        Self { watcher: None, ..self }
+    }
+
+    pub fn watcher_address(&self) -> Address {
+        address_in(&self.state)
     }
 
     /// A copy for another thread.
@@ -176,6 +185,7 @@ impl Engine {
             places: self.places.clone(),
             loaded: Arc::clone(&self.loaded),
             uses_models: self.uses_models,
+            watcher: self.watcher.clone(),
             home: self.home.clone(),
             observer: Arc::new(|_| {}),
         }
@@ -194,6 +204,10 @@ impl Engine {
     fn vault_error(&self, cause: std::io::Error) -> Error {
         Error::Vault { path: self.vault.root().to_owned(), cause }
     }
+}
+
+fn address_in(state: &StateFolder) -> Address {
+    Address { socket: state.watcher_socket(), index_version: INDEX_VERSION }
 }
 
 pub fn find_home() -> Result<Home> {

@@ -4,13 +4,14 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::meaning::Meaning;
-use super::refresh::{COMMIT, Refresh};
+use super::refresh::{COMMIT, Refresh, SETTINGS};
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Result};
 use crate::catalog::{Catalog, NoteRow, NoteVersion};
 use crate::fulltext::Fulltext;
 use crate::model::{Extent, Problem};
 use crate::reconcile::{Survey, survey};
+use crate::warm::Changes;
 
 /// How long a question waits for another writer before it is answered from the last index.
 const READ_PATIENCE: Duration = Duration::from_secs(5);
@@ -75,15 +76,18 @@ impl Engine {
     /// For a caller with a deadline. `answer` is called at once with the last index, which may
     /// be stale, and again if a few changes could be taken in.
     pub fn read_hastily(&self, mut answer: impl FnMut(&Reader) -> Result<()>) -> Result<Haste> {
+        let heard = self.heard();
         // The scan runs beside the first answer, against a snapshot that is no newer than its own.
-        let earlier = Catalog::snapshot(&self.state.index().catalog())?;
-        let Some((earlier, reader)) = earlier.zip(self.last_index()?) else {
-            return Ok(Haste::Behind);
-        };
+        let earlier = heard.is_none().then(|| Catalog::snapshot(&self.state.index().catalog()));
+        let earlier = earlier.transpose()?.flatten();
+        let Some(reader) = self.last_index()? else { return Ok(Haste::Behind) };
         let (survey, _) = std::thread::scope(|scope| {
-            let scan = scope.spawn(move || self.survey(&earlier));
+            let scan = earlier.map(|earlier| scope.spawn(move || self.survey(&earlier, None)));
             answer(&reader)?;
-            scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            match scan {
+                Some(scan) => scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                None => self.survey(&reader.catalog, heard),
+            }
         })?;
         let extent = match survey.to_examine.len() + survey.vanished.len() {
             0 if !reader.stale => return Ok(Haste::Fresh),
@@ -107,6 +111,7 @@ impl Engine {
     }
 
     fn fresh_reader(&self) -> Result<Reader<'_>> {
+        let heard = self.heard();
         let Some(mut reader) = self.last_index()? else {
             return self.catch_up(WRITE_PATIENCE, Extent::Whole, Vec::new());
         };
@@ -114,7 +119,7 @@ impl Engine {
             Extent::Whole
         } else {
             let survey;
-            (survey, reader.scan_problems) = self.survey(&reader.catalog)?;
+            (survey, reader.scan_problems) = self.survey(&reader.catalog, heard)?;
             if survey.is_empty() {
                 return Ok(reader);
             }
@@ -126,13 +131,30 @@ impl Engine {
         }
     }
 
-    /// What differs between the whole vault and the catalog, and what the scan could not read.
-    pub(super) fn survey(&self, catalog: &Catalog) -> Result<(Survey, Vec<Problem>)> {
-        let ((scan, indexed), roles) =
-            (self.scan_beside(catalog, &Extent::Whole)?, self.settings.roles());
+    /// What a watcher knows to have changed. Ask before the catalog is opened, which then holds
+    /// all that the watcher has struck off its list.
+    pub(super) fn heard(&self) -> Option<Changes> {
+        let changes = self.watcher.as_ref()?.changes()?;
+        (self.vault.identity().ok()? == changes.root).then_some(changes)
+    }
+
+    /// What differs between the whole vault and the catalog, and what could not be read.
+    pub(super) fn survey(
+        &self,
+        catalog: &Catalog,
+        heard: Option<Changes>,
+    ) -> Result<(Survey, Vec<Problem>)> {
+        let has_same_roles = catalog.get(&SETTINGS)?.flatten() == Some(self.settings.stamp);
+        let (extent, mut problems) = match heard.filter(|_| has_same_roles) {
+            Some(heard) => (Extent::Paths(heard.paths.into_iter().collect()), heard.problems),
+            None => (Extent::Whole, Vec::new()),
+        };
+        let ((scan, indexed), roles) = (self.scan_beside(catalog, &extent)?, self.settings.roles());
         let survey =
             survey(indexed, scan.files, &scan.unlisted, |path| roles.of(path), |_, _| false);
-        Ok((survey, scan.problems))
+        problems.retain(|problem| !extent.covers(&problem.path));
+        problems.extend(scan.problems);
+        Ok((survey, problems))
     }
 
     fn catch_up(

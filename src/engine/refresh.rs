@@ -31,6 +31,10 @@ const FEW_FILES: usize = 3;
 pub(super) const COMMIT: Key<Commit> = Key::new("commit");
 /// Differs after every change to what the catalog says of any file.
 pub(super) const REVISION: Key<u64> = Key::new("revision");
+/// Differs after a change that any generated note but a log may show. Most edits make none.
+pub(super) const OUTLINE: Key<u64> = Key::new("outline");
+/// The settings under which every file got its role. `None` while they are a mixture.
+pub(super) const SETTINGS: Key<Option<ContentHash>> = Key::new("settings");
 const NEXT_ID: Key<u64> = Key::new("next id");
 /// The names of projects, by which scopes were read.
 const REGISTRY: Key<BTreeMap<String, String>> = Key::new("registry");
@@ -84,6 +88,7 @@ pub struct Refreshed {
     pub waiting: Vec<NotePath>,
     pub problems: Vec<Problem>,
     pub temporary: Vec<PathBuf>,
+    pub hard_linked: Vec<NotePath>,
 }
 
 /// What the search index lacks of the catalog.
@@ -156,8 +161,12 @@ impl Writer<'_> {
             waiting: Vec::new(),
             problems: scan.problems,
             temporary: scan.temporary,
+            hard_linked: scan.hard_linked,
         };
         if survey.is_empty() && matches!(lag, Lag::None) {
+            if *extent == Extent::Whole {
+                self.stamp_settings(extent)?;
+            }
             return Ok(outcome);
         }
         if !survey.vanished.is_empty() && !request.accepts_deletions {
@@ -168,6 +177,7 @@ impl Writer<'_> {
         let mut batch = Batch::start(self, request, lag, lagging, outcome)?;
         batch.apply(survey)?;
         self.catalog.set(&REGISTRY, self.engine.settings.config.projects.names())?;
+        self.stamp_settings(extent)?;
         let token = batch.seal(token)?;
         crash_point("before-catalog-commit");
         transaction.commit()?;
@@ -181,6 +191,14 @@ impl Writer<'_> {
         let undated: Vec<&NotePath> = batch.undated.iter().collect();
         self.engine.record_usage(&undated, |usage, time| usage.see(&undated, time));
         Ok(batch.outcome)
+    }
+
+    fn stamp_settings(&self, extent: &Extent) -> Result<()> {
+        let (own, stored) = (self.engine.settings.stamp, self.catalog.get(&SETTINGS)?.flatten());
+        if stored != Some(own) {
+            self.catalog.set(&SETTINGS, &(*extent == Extent::Whole).then_some(own))?;
+        }
+        Ok(())
     }
 
     /// An unmounted drive leaves an empty folder where the vault was.
@@ -213,6 +231,7 @@ struct Batch<'a> {
     after: BTreeMap<NotePath, Version>,
     /// Memory notes whose age is known only from when they were first seen.
     undated: Vec<NotePath>,
+    has_new_outline: bool,
     outcome: Refreshed,
 }
 
@@ -231,9 +250,20 @@ impl<'a> Batch<'a> {
                 (Some(Fulltext::create(&writer.index.fulltext())?.batch()?), BTreeSet::new())
             }
         };
-        let (ids, before, after, undated) = Default::default();
-        let mut batch =
-            Self { writer, request, lag, lagging, search, ids, before, after, undated, outcome };
+        let (ids, before, after, undated, has_new_outline) = Default::default();
+        let mut batch = Self {
+            writer,
+            request,
+            lag,
+            lagging,
+            search,
+            ids,
+            before,
+            after,
+            undated,
+            has_new_outline,
+            outcome,
+        };
         for id in replayed {
             batch.search(id)?.remove(id);
         }
@@ -346,6 +376,10 @@ impl<'a> Batch<'a> {
             self.after.insert(task.path.clone(), after.clone());
             self.journal(&task.path, before, None)?;
         }
+        self.has_new_outline = self.has_new_outline
+            || !task
+                .row
+                .map_or(Ok(false), |row| catalog.has_outline_of(row.id, &content.record))?;
         if let Some(row) = task.row {
             self.forget(row.id, row.role.is_note())?;
         }
@@ -396,6 +430,7 @@ impl<'a> Batch<'a> {
             if let Some(version) = versions.remove(&path) {
                 self.journal(&path, Some(version), renamed.get(&path).copied())?;
             }
+            self.has_new_outline = true;
             self.forget(row.id, row.role.is_note())?;
         }
         Ok(())
@@ -432,7 +467,11 @@ impl<'a> Batch<'a> {
         for &id in &self.lagging {
             if catalog.note_by_id(id)?.is_some() {
                 catalog.distrust(id)?;
+                self.has_new_outline = true;
             }
+        }
+        if self.has_new_outline {
+            catalog.set(&OUTLINE, &random())?;
         }
         if self.outcome.has_changes {
             catalog.set(&REVISION, &random())?;

@@ -1,5 +1,6 @@
 //! Loads the vault's config, Obsidian's settings and the user's own.
 
+use std::cell::Cell;
 use std::io;
 
 use serde::de::DeserializeOwned;
@@ -8,6 +9,7 @@ use super::{Engine, Error, Result};
 use crate::config::{
     self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, Roles, UserSettings,
 };
+use crate::model::ContentHash;
 use crate::outside;
 use crate::state::Home;
 use crate::vault::{NOTE_LIMIT, VaultFolder};
@@ -17,19 +19,27 @@ pub struct Settings {
     pub config: Config,
     pub obsidian: ObsidianSettings,
     pub user: UserSettings,
+    /// Of the files that decide which files are notes.
+    pub(super) stamp: ContentHash,
 }
 
 impl Settings {
     /// A fault in the config is an error and not a problem: to guess at `exclude` could expose notes.
     pub(super) fn load(vault: &VaultFolder, home: &Home) -> Result<Self> {
-        let mut config: Config = parse(CONFIG_PATH.into(), vault.read_hidden(CONFIG_PATH))?;
+        let stamp = Cell::new(ContentHash::of(""));
+        let read = |path: &str| {
+            let bytes = vault.read_hidden(path);
+            let hash = bytes.as_ref().ok().map(|bytes| bytes.as_ref().map(ContentHash::of));
+            stamp.set(ContentHash::of(format!("{} {hash:?}", stamp.get())));
+            bytes
+        };
+        let mut config: Config = parse(CONFIG_PATH.into(), read(CONFIG_PATH))?;
         if let Some(spelling) = vault.spelling(&config.generate.folder) {
             config.generate.folder = spelling;
         }
-        let obsidian = ObsidianSettings::parse(|path| {
-            vault.read_hidden(path).map_err(|error| error.to_string())
-        });
-        Ok(Self { config, obsidian, user: user_settings(home)? })
+        let obsidian =
+            ObsidianSettings::parse(|path| read(path).map_err(|error| error.to_string()));
+        Ok(Self { config, obsidian, user: user_settings(home)?, stamp: stamp.get() })
     }
 
     pub fn roles(&self) -> Roles<'_> {
@@ -60,6 +70,7 @@ impl Engine {
         if settings.obsidian.incomplete && !self.settings.obsidian.incomplete {
             // Obsidian empties a file before it writes it.
             settings.obsidian = self.settings.obsidian.clone();
+            settings.stamp = ContentHash::of(format!("{} {}", settings.stamp, self.settings.stamp));
         }
         let changed =
             settings.config != self.settings.config || settings.user != self.settings.user;

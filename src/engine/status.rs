@@ -26,6 +26,8 @@ pub struct VaultStatus {
     /// Why the vectors cannot be used.
     pub vector_fault: Option<String>,
     pub watcher: Option<WatcherInfo>,
+    /// The watcher tells commands what has changed, so that they need not scan.
+    pub is_warm: bool,
     pub problems: Vec<Problem>,
     pub stale: bool,
 }
@@ -63,6 +65,7 @@ impl Reader<'_> {
             // Before the problems, since it may find the store damaged.
             churn: self.engine.churn()?,
             problems: self.problems()?,
+            is_warm: self.engine.heard().is_some(),
             stale: self.stale,
             ..VaultStatus::default()
         };

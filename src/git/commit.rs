@@ -58,10 +58,16 @@ impl Repository {
         Ok(fields(&output).map(text).collect())
     }
 
-    /// The ignored files of the folder. A wholly ignored folder is named once, with a closing `/`.
-    pub fn ignored(&self) -> Result<Vec<String>> {
-        let options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"];
-        let output = self.call("ls-files").args(options).args([self.scope()]).output()?;
+    /// The ignored files among these, or of the whole folder. Of that, a wholly ignored folder is
+    /// named once, with a closing `/`.
+    pub fn ignored(&self, among: Option<&[String]>) -> Result<Vec<String>> {
+        let call =
+            self.call("ls-files").args(["-z", "--others", "--ignored", "--exclude-standard"]);
+        let output = match among {
+            Some(paths) => call.args(["--"]).args(paths.iter().map(|path| literal(path))),
+            None => call.args(["--directory", "--", &self.scope()]),
+        };
+        let output = output.output()?;
         Ok(fields(&output).map(text).collect())
     }
 

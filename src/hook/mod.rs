@@ -139,7 +139,7 @@ fn work(
     let wants_models = engine.has_vectors() && !matches!(occasion, Occasion::Start { .. });
     std::thread::scope(|scope| {
         if wants_models {
-            scope.spawn(|| engine.embedder());
+            scope.spawn(|| engine.embedder().map(drop));
         }
         let haste = engine.by_keyword().read_hastily(|reader| report(reader, Diligence::Hasty))?;
         let _ = reports.send(Report::Checked(haste));

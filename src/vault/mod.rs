@@ -70,6 +70,23 @@ impl VaultFolder {
         Ok(platform::identity(&self.root.metadata()?))
     }
 
+    /// Whether each change below the root raises an event, and does so before it returns.
+    pub fn reports_every_change(&self) -> bool {
+        if !platform::is_local(&self.root) {
+            return false;
+        }
+        // Another drive may be mounted inside the vault. Linux writes a space there as `\040`.
+        let below = self.root.join("").to_string_lossy().replace(' ', r"\040");
+        let mounts = std::fs::read("/proc/self/mounts")
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        mounts.is_ok_and(|mounts| {
+            !mounts
+                .lines()
+                .filter_map(|line| line.split(' ').nth(1))
+                .any(|place| place.starts_with(&below))
+        })
+    }
+
     /// Whether it holds nothing but what systems drop in any folder.
     pub fn is_empty(&self) -> io::Result<bool> {
         self.holds_only(&[])

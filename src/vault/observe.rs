@@ -12,17 +12,24 @@ pub struct Observer {
     folder: Option<(String, std::os::fd::OwnedFd)>,
 }
 
+#[derive(Debug, Default)]
+pub struct Sighting {
+    pub fingerprint: Fingerprint,
+    /// Known only on Linux.
+    pub has_other_names: bool,
+}
+
 impl Observer {
-    pub fn observe(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Fingerprint> {
+    pub fn observe(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Sighting> {
         if !path.is_note() && !path.is_canvas() {
-            return Ok(Fingerprint::default());
+            return Ok(Sighting::default());
         }
         self.fingerprint(vault, path)
     }
 
     #[cfg(target_os = "linux")]
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between processors")]
-    fn fingerprint(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Fingerprint> {
+    fn fingerprint(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Sighting> {
         use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
         use super::platform::nanoseconds;
@@ -36,20 +43,24 @@ impl Observer {
         };
         let file =
             statat(&self.folder.insert(folder).1, path.file_name(), AtFlags::SYMLINK_NOFOLLOW)?;
-        Ok(Fingerprint {
+        let fingerprint = Fingerprint {
             size: file.st_size as u64,
             modified: nanoseconds(file.st_mtime as i64, file.st_mtime_nsec as i64),
             changed: nanoseconds(file.st_ctime as i64, file.st_ctime_nsec as i64),
             inode: file.st_ino as u64,
-        })
+        };
+        Ok(Sighting { fingerprint, has_other_names: file.st_nlink > 1 })
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn fingerprint(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Fingerprint> {
+    fn fingerprint(&mut self, vault: &VaultFolder, path: &NotePath) -> io::Result<Sighting> {
         let metadata = vault.absolute(path).symlink_metadata()?;
         if super::platform::is_evicted(&metadata) {
             return Err(io::Error::other("its content is in the cloud"));
         }
-        Ok(super::platform::fingerprint(&metadata))
+        Ok(Sighting {
+            fingerprint: super::platform::fingerprint(&metadata),
+            has_other_names: false,
+        })
     }
 }

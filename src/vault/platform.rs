@@ -130,11 +130,12 @@ pub fn sync_folder(folder: &Path) {
     }
 }
 
-/// Whether [`sync_all`] is as safe as a sync of each file: on Linux's local file systems.
-pub fn can_sync_all(folder: &Path) -> bool {
+/// Whether it is on one of Linux's local file systems, where [`sync_all`] is as safe as a sync of
+/// each file, and where every change passes through this kernel and so raises an event.
+pub fn is_local(folder: &Path) -> bool {
     #[cfg(target_os = "linux")]
     {
-        // ext4, XFS, Btrfs, F2FS, tmpfs and overlayfs. FUSE, for one, ignores the call.
+        // ext4, XFS, Btrfs, F2FS, tmpfs and overlayfs. FUSE, for one, does neither.
         const KNOWN: [u32; 6] =
             [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x0102_1994, 0x794c_7630];
         rustix::fs::statfs(folder).is_ok_and(|facts| KNOWN.contains(&(facts.f_type as u32)))

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{VaultFolder, observe::Observer, write::is_temporary_name};
+use super::{
+    VaultFolder,
+    observe::{Observer, Sighting},
+    write::is_temporary_name,
+};
 use crate::model::{Extent, NotePath, Observed, Problem, ProblemCode};
 
 #[derive(Debug, Default)]
@@ -18,6 +22,8 @@ pub struct Scan {
     pub problems: Vec<Problem>,
     /// Temporary files of Lorekeep's own writes.
     pub temporary: Vec<PathBuf>,
+    /// Notes with a second name, by which they can change with no event in the vault.
+    pub hard_linked: Vec<NotePath>,
 }
 
 /// What listings gave, before any file is asked for its fingerprint.
@@ -55,7 +61,10 @@ impl VaultFolder {
         scan.files.reserve(seen.len());
         for (result, path) in seen {
             match result {
-                Ok(fingerprint) => scan.files.push((path, Observed::Present(fingerprint))),
+                Ok(Sighting { fingerprint, has_other_names }) => {
+                    scan.hard_linked.extend(has_other_names.then(|| path.clone()));
+                    scan.files.push((path, Observed::Present(fingerprint)));
+                }
                 Err(error) if is_absence(&error) => {}
                 Err(error) => scan.add_unavailable(path, error),
             }

@@ -63,7 +63,7 @@ enum Flush {
 impl VaultFolder {
     /// Each write is whole or not at all, and durable on return. Results are in the order given.
     pub fn write_all(&self, writes: &[Write]) -> Vec<Result<(), WriteError>> {
-        let flush = if writes.len() >= BULK && platform::can_sync_all(&self.root) {
+        let flush = if writes.len() >= BULK && platform::is_local(&self.root) {
             Flush::Together
         } else {
             Flush::Each

@@ -73,6 +73,9 @@ pub struct Page {
 }
 
 impl Snapshot<'_> {
+    /// The one name that a log links to on its own account, as a resolver's key.
+    pub const LOG_INDEX_KEY: &'static str = "log index";
+
     /// The vault index (first), project indexes, maps, the log index and the health note.
     pub fn pages(&self) -> Vec<Page> {
         if !self.config.enabled {

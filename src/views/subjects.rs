@@ -7,6 +7,9 @@ use super::listing::{Item, Listing, Section};
 use super::order;
 use crate::model::{Kind, capitalised, fold};
 
+/// Else a tag would cost the square of its length, since each parent repeats the one before.
+const DEEPEST_PARENT: usize = 16;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sort {
     Project,
@@ -77,8 +80,9 @@ pub fn tags<'a>(items: &'a [Item<'a>]) -> Vec<Group<'a>> {
         spellings.into_iter().map(|tag| (tag, fold(tag))).collect();
     let mut groups = group(Sort::Tag, items, |item| {
         let tags = item.note.tags.iter().map(|tag| folded[tag].trim_matches('/'));
-        tags.filter(|tag| !tag.is_empty() && !sets_scope(tag))
-            .flat_map(|tag| tag.match_indices('/').map(|(end, _)| &tag[..end]).chain([tag]))
+        tags.filter(|tag| !tag.is_empty() && !sets_scope(tag)).flat_map(|tag| {
+            tag.match_indices('/').take(DEEPEST_PARENT).map(|(end, _)| &tag[..end]).chain([tag])
+        })
     });
     // A parent holds its child's notes, so with as many it would repeat the child's map.
     let repeats: HashSet<(String, usize)> = groups

@@ -1,11 +1,14 @@
 //! Turns the operating system's file events into hints of where to look.
 
+use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use notify::event::{EventKind, EventKindMask};
+use notify::event::{Event, EventKind, EventKindMask, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
+use super::ledger::Ledger;
 use crate::config::{CONFIG_PATH, ObsidianSettings};
 use crate::model::NotePath;
 use crate::vault::{Scan, VaultFolder};
@@ -17,6 +20,8 @@ pub enum Hint {
     Settings,
     /// Events were lost.
     Everything,
+    /// The vault's own folder was moved, removed or unmounted, and its watches went with it.
+    Uprooted,
     /// Events can no longer be relied on.
     Deaf(String),
     /// The thread that commits has ended.
@@ -25,11 +30,20 @@ pub enum Hint {
     Stop,
 }
 
-/// Sends hints for as long as the result lives.
-pub fn listen(vault: &VaultFolder, hints: Sender<Hint>) -> Result<RecommendedWatcher, String> {
-    let folder = vault.clone();
-    let handler = move |event| {
+/// Sends hints for as long as the result lives. Also says whether the ledger can be relied on.
+pub fn listen(
+    vault: &VaultFolder,
+    ledger: &Arc<Ledger>,
+    hints: Sender<Hint>,
+) -> Result<(RecommendedWatcher, bool), String> {
+    let (folder, heard) = (vault.clone(), Arc::clone(ledger));
+    let handler = move |event: notify::Result<Event>| {
+        let path = event.as_ref().ok().and_then(|event| event.paths.first());
+        if let Some(cookie) = path.filter(|path| path.parent() == Some(&heard.cookies)) {
+            return heard.hear_cookie(cookie);
+        }
         for hint in interpret(&folder, event) {
+            heard.hear(&hint);
             // The receiver goes only when the watcher has stopped.
             let _ = hints.send(hint);
         }
@@ -39,7 +53,11 @@ pub fn listen(vault: &VaultFolder, hints: Sender<Hint>) -> Result<RecommendedWat
         notify::Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
     let mut watcher = RecommendedWatcher::new(handler, config).map_err(|error| cause(&error))?;
     watcher.watch(vault.root(), RecursiveMode::Recursive).map_err(|error| cause(&error))?;
-    Ok(watcher)
+    // Without cookies, other processes scan for themselves.
+    let has_cookies = vault.reports_every_change()
+        && fs::create_dir_all(&ledger.cookies).is_ok()
+        && watcher.watch(&ledger.cookies, RecursiveMode::NonRecursive).is_ok();
+    Ok((watcher, has_cookies))
 }
 
 fn cause(error: &notify::Error) -> String {
@@ -51,7 +69,7 @@ fn cause(error: &notify::Error) -> String {
     }
 }
 
-fn interpret(vault: &VaultFolder, event: notify::Result<notify::Event>) -> Vec<Hint> {
+fn interpret(vault: &VaultFolder, event: notify::Result<Event>) -> Vec<Hint> {
     match event {
         Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
             vec![Hint::Deaf(cause(&error))]
@@ -59,12 +77,24 @@ fn interpret(vault: &VaultFolder, event: notify::Result<notify::Event>) -> Vec<H
         Err(_) => vec![Hint::Everything],
         Ok(event) if event.need_rescan() => vec![Hint::Everything],
         Ok(event) if matches!(event.kind, EventKind::Access(_)) => Vec::new(),
+        Ok(Event {
+            kind: EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)),
+            paths,
+            ..
+        }) if paths.iter().any(|path| path == vault.root()) => {
+            vec![Hint::Uprooted]
+        }
         Ok(event) => event.paths.iter().filter_map(|path| hint_for(vault, path)).collect(),
     }
 }
 
 fn hint_for(vault: &VaultFolder, path: &Path) -> Option<Hint> {
-    let relative = vault.relative(path)?;
+    let Some(relative) = vault.relative(path) else {
+        // Only a scan can tell of a name that is not UTF-8.
+        let mut parts = path.strip_prefix(vault.root()).ok()?.iter();
+        return (!parts.any(|part| part.as_encoded_bytes().starts_with(b".")))
+            .then_some(Hint::Everything);
+    };
     if relative.is_empty() {
         return Some(Hint::Everything);
     }
@@ -80,7 +110,7 @@ fn hint_for(vault: &VaultFolder, path: &Path) -> Option<Hint> {
 
 #[cfg(test)]
 mod tests {
-    use notify::event::{AccessKind, Flag, ModifyKind};
+    use notify::event::{AccessKind, Flag};
 
     use super::*;
 

@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::events::Hint;
+use super::timer::Timer;
 use super::{POLL_INTERVAL, Report, Watcher};
 use crate::engine::{Commits, GitJob, Trouble, TroubleKind, Versioned};
 
@@ -56,9 +57,9 @@ impl Watcher<'_> {
         if self.timers.index.due().is_some() {
             self.index(now);
         }
-        if std::mem::take(&mut self.timers.generate).due().is_some() {
-            self.generate(now);
-        }
+        // Whole, so that no map names a note that git was just told to ignore.
+        (self.timers.generate, self.needs_whole_generation) = (Timer::default(), true);
+        self.generate(now);
         self.start_job(remote);
     }
 

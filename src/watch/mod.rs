@@ -2,13 +2,16 @@
 //! Events are only hints to look at the disk.
 
 mod events;
+mod footing;
 mod git;
+mod ledger;
 mod log_file;
 mod passes;
 mod timer;
 mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -16,12 +19,14 @@ pub use log_file::LogFile;
 
 use self::events::Hint;
 use self::git::GitWork;
+use self::ledger::Ledger;
 use self::timer::Timer;
 use self::vectors::VectorWork;
 use crate::engine::{Commit, Embedded, Engine, Error, Exchanged, Result, Trouble};
 use crate::model::{NotePath, Problem};
 use crate::reconcile::Change;
 use crate::state::Lock;
+use crate::warm;
 
 /// Long enough for the several calls of one save.
 const INDEX_QUIET: Duration = Duration::from_millis(25);
@@ -110,7 +115,10 @@ impl Timers {
 pub struct Watcher<'a> {
     engine: Engine,
     report: &'a mut dyn FnMut(Report),
+    /// Before the lock, so that it is gone before the next watcher can start.
+    socket: Option<warm::Listener>,
     unique: Lock,
+    ledger: Arc<Ledger>,
     sender: Sender<Hint>,
     hints: Receiver<Hint>,
     /// `None` while polling.
@@ -123,6 +131,9 @@ pub struct Watcher<'a> {
     needs_whole_scan: bool,
     /// Emptied or vanished notes and new folders, with the time to look again.
     second_looks: BTreeMap<NotePath, Instant>,
+    hard_linked: BTreeSet<NotePath>,
+    /// More than the logs may be out of date, for a reason that the catalog does not show.
+    needs_whole_generation: bool,
     /// What the last whole scan, and each pass since, could not read.
     scan_problems: Vec<Problem>,
     reported_problems: BTreeSet<Problem>,
@@ -139,8 +150,10 @@ impl<'a> Watcher<'a> {
         let unique = engine.become_watcher()?;
         let (sender, hints) = mpsc::channel();
         Ok(Self {
-            engine,
+            ledger: Arc::new(Ledger::new(engine.state.cookies())),
+            engine: engine.on_its_own(),
             report,
+            socket: None,
             unique,
             sender,
             hints,
@@ -150,6 +163,8 @@ impl<'a> Watcher<'a> {
             dirty: BTreeSet::new(),
             needs_whole_scan: false,
             second_looks: BTreeMap::new(),
+            hard_linked: BTreeSet::new(),
+            needs_whole_generation: false,
             scan_problems: Vec::new(),
             reported_problems: BTreeSet::new(),
             failure: None,
@@ -167,6 +182,7 @@ impl<'a> Watcher<'a> {
     pub fn run(mut self) -> Result<()> {
         // Before the first scan, so that nothing falls between the two.
         self.listen();
+        self.serve();
         self.first_pass()?;
         self.check_commits();
         self.plan_commit(Instant::now());
@@ -206,6 +222,11 @@ impl<'a> Watcher<'a> {
                     self.timers.settings.postpone(now, SETTINGS_QUIET, POLL_INTERVAL * 5)
                 }
                 Hint::Everything => self.ask_for_whole_scan(now),
+                Hint::Uprooted => {
+                    // Another folder may take its place, and even its inode.
+                    self.root_identity = None;
+                    self.ask_for_whole_scan(now);
+                }
                 Hint::Deaf(cause) => self.fall_back_to_polling(&cause),
                 Hint::GitDone => self.finish_job(),
                 Hint::Embedded => self.finish_embedding(),
@@ -248,41 +269,6 @@ impl<'a> Watcher<'a> {
             (Some(seconds), _) => seconds.duration(),
             (None, None) => POLL_INTERVAL,
             (None, Some(_)) => RESCAN_INTERVAL,
-        }
-    }
-
-    fn listen(&mut self) {
-        self.listener = None;
-        self.timers.rescan = Timer::default();
-        self.root_identity = self.engine.vault.identity().ok();
-        if self.root_identity.is_some() && self.engine.settings.config.watch.poll_seconds.is_none()
-        {
-            match events::listen(&self.engine.vault, self.sender.clone()) {
-                Ok(listener) => self.listener = Some(listener),
-                Err(cause) => (self.report)(Report::Polling { cause: &cause }),
-            }
-        }
-    }
-
-    fn fall_back_to_polling(&mut self, cause: &str) {
-        if self.listener.take().is_some() {
-            self.timers.rescan = Timer::default();
-            (self.report)(Report::Polling { cause });
-        }
-    }
-
-    /// No event tells of a drive that is mounted again, or of a state folder that was deleted.
-    fn check_footing(&mut self, now: Instant) {
-        if self.engine.vault.identity().ok() != self.root_identity {
-            self.listen();
-            self.reload_settings();
-            self.ask_for_whole_scan(now);
-        }
-        if self.engine.state.watcher().is_none()
-            && let Ok(unique) = self.engine.become_watcher()
-        {
-            self.unique = unique;
-            self.ask_for_whole_scan(now);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use super::ledger::Moment;
 use super::{GENERATE_LONGEST, POLL_INTERVAL, Report, Watcher};
 use crate::engine::{Error, Loss, Manner, Published, Refresh, Result};
 use crate::model::{Extent, NotePath, Problem, ProblemCode};
@@ -17,6 +18,7 @@ const MOST_PATHS: usize = 2000;
 impl Watcher<'_> {
     pub(super) fn first_pass(&mut self) -> Result<()> {
         let is_manual = self.engine.settings.config.generate.manual;
+        let start = self.ledger.now();
         let (changes, published, notes, problems) = self.engine.write(|writer| {
             let refreshed = writer.refresh(&Refresh {
                 waits_on: &|_, loss| loss == Loss::Emptied,
@@ -25,6 +27,7 @@ impl Watcher<'_> {
             self.engine.vault.sweep(&refreshed.temporary);
             self.dirty.extend(refreshed.waiting);
             self.scan_problems = refreshed.problems;
+            self.hard_linked = refreshed.hard_linked.into_iter().collect();
             let published =
                 if is_manual { Published::default() } else { writer.publish(Manner::Patient)? };
             // What an earlier `sync` told of is no news.
@@ -40,6 +43,7 @@ impl Watcher<'_> {
                 .problems([self.scan_problems.clone(), published.notices.clone()].concat())?;
             Ok((changes, published, writer.note_count()?, problems))
         })?;
+        self.strike_off(start, &Extent::Whole);
         for change in &changes {
             (self.report)(Report::Changed(change));
         }
@@ -64,7 +68,24 @@ impl Watcher<'_> {
         self.generate(Instant::now());
     }
 
+    fn strike_off(&self, start: Moment, extent: &Extent) {
+        let unread = self.scan_problems.iter().filter(|it| it.code == ProblemCode::Unavailable);
+        let unread = unread.filter_map(|problem| NotePath::parse(&problem.path).ok());
+        let waiting = self.second_looks.keys().chain(&self.dirty).chain(&self.hard_linked);
+        self.ledger.strike_off(
+            start,
+            extent,
+            unread.chain(waiting.cloned()).collect(),
+            &self.scan_problems,
+        );
+    }
+
     pub(super) fn index(&mut self, now: Instant) {
+        if !self.second_looks.is_empty() {
+            // A new folder's watches are in place once a later event has come.
+            self.ledger.catch_up();
+        }
+        let start = self.ledger.now();
         let due: BTreeSet<NotePath> = self
             .second_looks
             .iter()
@@ -102,10 +123,8 @@ impl Watcher<'_> {
             self.second_looks.insert(path, due.unwrap_or(now + SECOND_LOOK));
         }
         // Files can land in a new folder before it is watched.
-        let new_folders = self
-            .dirty
-            .iter()
-            .filter(|path| !path.is_note() && self.engine.vault.absolute(path).is_dir());
+        let new_folders =
+            self.dirty.iter().filter(|path| self.engine.vault.absolute(path).is_dir());
         self.second_looks.extend(new_folders.map(|path| (path.clone(), now + SECOND_LOOK)));
         if let Some(due) = self.second_looks.values().min() {
             self.timers.second_look.start(now, due.saturating_duration_since(now));
@@ -118,8 +137,11 @@ impl Watcher<'_> {
                 && self.engine.vault.root().join(&problem.path).is_dir()
         };
         let has_unwatched_folder = self.scan_problems.iter().any(was_opened);
+        self.needs_whole_generation |= extent == Extent::Whole || !refreshed.problems.is_empty();
         self.scan_problems.retain(|problem| !extent.covers(&problem.path));
         self.scan_problems.extend(refreshed.problems);
+        self.hard_linked.retain(|path| !extent.covers(path.as_str()));
+        self.hard_linked.extend(refreshed.hard_linked);
         let quiet = self.engine.settings.config.watch.generate_after_seconds.duration();
         if refreshed.has_changes || !changes.is_empty() {
             self.timers.generate.postpone(now, quiet, GENERATE_LONGEST);
@@ -130,6 +152,7 @@ impl Watcher<'_> {
         }
         self.dirty.clear();
         self.needs_whole_scan = false;
+        self.strike_off(start, &extent);
         // A folder that could not be read could not be watched either.
         if has_unwatched_folder && self.listener.is_some() {
             self.listen();
@@ -142,14 +165,22 @@ impl Watcher<'_> {
         let result = self.engine.write_within(LOCK_PATIENCE, |writer| {
             // Looks at no file, but mends an index that was lost or left half-committed.
             writer.refresh(&Refresh::of(Extent::Paths(BTreeSet::new())))?;
+            if !is_manual
+                && !self.needs_whole_generation
+                && let Some(published) = writer.publish_logs()?
+            {
+                return Ok((published, None));
+            }
             let published =
                 if is_manual { Published::default() } else { writer.publish(Manner::Patient)? };
-            Ok((published, writer.problems(self.scan_problems.clone())?))
+            Ok((published, Some(writer.problems(self.scan_problems.clone())?)))
         });
         let Some((published, problems)) = self.succeeded(result) else {
             return self.timers.generate.start(now, POLL_INTERVAL);
         };
         self.tell_of(&published, now);
+        let Some(problems) = problems else { return };
+        self.needs_whole_generation = false;
         let new = problems.iter().filter(|problem| !self.reported_problems.contains(problem));
         let new: Vec<Problem> = new.chain(&published.notices).cloned().collect();
         if !new.is_empty() {

@@ -30,6 +30,7 @@ impl Watcher<'_> {
 
     /// Takes over from an `embed` that was started beside the watcher, and perhaps interrupted.
     pub(super) fn check_vectors(&mut self, now: Instant) {
+        self.engine.release_idle_models();
         let has_vectors = self.engine.has_vectors();
         if std::mem::replace(&mut self.vectors.had_vectors, has_vectors) != has_vectors {
             self.postpone_embedding(now);
@@ -44,7 +45,7 @@ impl Watcher<'_> {
         if !self.engine.settings.user.models.watch || !self.engine.has_embedder() {
             return;
         }
-        let (engine, sender) = (self.engine.with_own_models(), self.sender.clone());
+        let (engine, sender) = (self.engine.unobserved(), self.sender.clone());
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = Arc::clone(&stop);
         let job = move || {

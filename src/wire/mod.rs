@@ -232,6 +232,7 @@ pub fn status(engine: &engine::Engine, status: &VaultStatus, git: &engine::GitSt
         "statuses": status.statuses,
         "watcher": {
             "running": status.watcher.is_some(),
+            "warm": status.is_warm,
             "pid": status.watcher.as_ref().map(|watcher| watcher.pid),
             "since": status.watcher.as_ref().map(|watcher| watcher.since),
         },

@@ -49,7 +49,7 @@ impl Engine {
             })?;
         }
         self.embedder()?.embed(&["A test."])?;
-        Ok(self.reranker()?.score("A test?", &["A test."]).map(drop)?)
+        self.reranker()?.score("A test?", &["A test."]).map(drop)
     }
 
     pub fn has_embedder(&self) -> bool {

@@ -3,19 +3,22 @@
 
 mod embed;
 mod likeness;
+mod models;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 pub use self::embed::{Coverage, Embedded, Reach};
+pub(super) use self::models::Loaded;
+use self::models::Model;
 use super::discover::with_home;
 use super::{Engine, Error, Reader, Result};
 use crate::fulltext::Query;
 use crate::model::{ContentHash, Vector};
 use crate::rank::fusion;
-use crate::semantic::{Embedder, Installed, Reranker, SemanticError, Shelf, VectorStore, Wanted};
+use crate::semantic::{Installed, Shelf, VectorStore, Wanted};
 
 /// Texts with nothing in common. How close a model puts them is its zero.
 const STRANGERS: [&str; 4] = [
@@ -28,25 +31,6 @@ const STRANGERS: [&str; 4] = [
 const USUAL_ZERO: f32 = 0.1;
 /// Few enough that an interruption loses little.
 const BATCH: usize = 32;
-
-/// The models that this process has read, each with its id.
-#[derive(Default)]
-pub(super) struct Loaded {
-    embedder: Mutex<Option<(String, Arc<Embedder>)>>,
-    reranker: Mutex<Option<(String, Arc<Reranker>)>>,
-}
-
-fn once<T>(
-    slot: &Mutex<Option<(String, Arc<T>)>>,
-    model: &Installed,
-    load: fn(&Installed) -> std::result::Result<T, SemanticError>,
-) -> Result<Arc<T>> {
-    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, loaded)) = slot.as_ref().filter(|(id, _)| *id == model.id) {
-        return Ok(Arc::clone(loaded));
-    }
-    Ok(Arc::clone(&slot.insert((model.id.clone(), Arc::new(load(model)?))).1))
-}
 
 impl Engine {
     fn shelf(&self) -> Shelf {
@@ -62,12 +46,12 @@ impl Engine {
         [Wanted::embedder(named(&models.embedding)), Wanted::reranker(named(&models.reranker))]
     }
 
-    pub fn reranker(&self) -> Result<Arc<Reranker>> {
-        once(&self.loaded.reranker, &self.shelf().find(&self.wanted()[1])?, Reranker::load)
+    pub fn reranker(&self) -> Result<Model> {
+        self.model(self.shelf().find(&self.wanted()[1])?, true)
     }
 
-    pub fn embedder(&self) -> Result<Arc<Embedder>> {
-        once(&self.loaded.embedder, &self.shelf().find(&self.wanted()[0])?, Embedder::load)
+    pub fn embedder(&self) -> Result<Model> {
+        self.model(self.shelf().find(&self.wanted()[0])?, false)
     }
 
     /// Whether this vault has been embedded, by any model.
@@ -120,6 +104,7 @@ impl Reader<'_> {
 pub(super) struct Meaning {
     engine: Engine,
     model: Installed,
+    embedder: OnceCell<Model>,
     store: VectorStore,
     zero: f32,
     /// Saves asking the store again for the same text.
@@ -137,15 +122,28 @@ pub(super) struct Closeness {
 impl Meaning {
     fn new(engine: &Engine, model: Installed, store: VectorStore) -> Result<Self> {
         let engine = Engine { observer: Arc::clone(&engine.observer), ..engine.unobserved() };
-        let mut this = Self { engine, model, store, zero: 0.0, recent: RefCell::default() };
+        let mut this = Self {
+            engine,
+            model,
+            embedder: OnceCell::new(),
+            store,
+            zero: 0.0,
+            recent: RefCell::default(),
+        };
         let strangers = this.vectors(&STRANGERS)?;
         let sum: f32 = strangers.windows(2).map(|pair| pair[0].cosine(&pair[1])).sum();
         this.zero = (sum / (STRANGERS.len() - 1) as f32 - USUAL_ZERO).clamp(0.0, 0.9);
         Ok(this)
     }
 
-    pub fn embedder(&self) -> Result<Arc<Embedder>> {
-        once(&self.engine.loaded.embedder, &self.model, Embedder::load)
+    pub fn embedder(&self) -> Result<&Model> {
+        match self.embedder.get() {
+            Some(model) => Ok(model),
+            None => {
+                let model = self.engine.model(self.model.clone(), false)?;
+                Ok(self.embedder.get_or_init(|| model))
+            }
+        }
     }
 
     /// On the default model's scale, so that one set of thresholds serves every model.

@@ -16,6 +16,9 @@ pub(super) type Unlogged = BTreeMap<LogName, Vec<Entry>>;
 /// Stands for an action where the catalog notes the old path of a logged rename.
 pub const MOVED_AWAY: &str = "moved away";
 
+/// One edit must not make a log for each of thousands of projects that its note names.
+const MOST_PROJECTS: usize = 20;
+
 pub const UNLOGGED: Key<Unlogged> = Key::new("unlogged");
 /// Notes whose latest change needs no line: another device logged it, or a move mended a link.
 pub const NOT_TO_LOG: Key<BTreeSet<NotePath>> = Key::new("not to log");
@@ -56,7 +59,11 @@ impl Writer<'_> {
         }
         // An import has one line for all its notes.
         let is_import = arrived.iter().any(|(action, _)| action == Action::Imported.as_str());
-        let (mut unlogged, unshared) = (self.unlogged()?, self.unshared()?);
+        // Git tells of a file that has gone only through the folder that it was in.
+        let updated =
+            |change: &Change| matches!(change, Change::Updated(_)).then(|| change.path().clone());
+        let unshared = self.unshared(net.changes.iter().map(updated).collect())?;
+        let mut unlogged = self.unlogged()?;
         for change in net.changes.iter().filter(|change| !exempt.contains(change.path())) {
             let path = change.path();
             if unshared.holds(path.as_str()) {
@@ -80,8 +87,11 @@ impl Writer<'_> {
                     .filter(|from| action == Action::Renamed && !unshared.holds(from.as_str()))
                     .cloned();
                 let entry = Entry { day, action, path: path.clone(), title: title.clone(), from };
-                let projects =
-                    version.projects.iter().filter(|_| settings.config.generate.projects);
+                let projects = version
+                    .projects
+                    .iter()
+                    .filter(|_| settings.config.generate.projects)
+                    .take(MOST_PROJECTS);
                 for project in projects.cloned().map(Some).chain([None]) {
                     unlogged
                         .entry((day.strftime("%Y-%m").to_string(), project))

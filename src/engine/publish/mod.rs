@@ -2,12 +2,14 @@
 
 mod apply;
 mod entries;
+mod logs;
 mod plan;
 mod unshared;
 
 use std::collections::BTreeSet;
 
-use super::refresh::{REVISION, Refresh};
+use self::plan::Plan;
+use super::refresh::{OUTLINE, REVISION, Refresh};
 use super::{Result, Writer};
 use crate::catalog::{Cursor, Key};
 use crate::git;
@@ -20,6 +22,8 @@ const ROUNDS: usize = 3;
 
 /// The inputs for which every generated note is known to be current.
 const PUBLISHED: Key<Option<ContentHash>> = Key::new("published");
+/// The inputs for which all but the logs are known to be.
+const OUTLINED: Key<Option<ContentHash>> = Key::new("outlined");
 /// What kept the last pass from writing all that it should have.
 pub(super) const OBSTACLES: Key<Vec<Problem>> = Key::new("obstacles");
 
@@ -46,6 +50,13 @@ pub struct Published {
     pub deferred: bool,
 }
 
+struct Round {
+    /// Another would change nothing.
+    is_final: bool,
+    /// And all that was planned is done.
+    is_complete: bool,
+}
+
 impl Writer<'_> {
     /// The index must be fresh.
     pub fn publish(&self, manner: Manner) -> Result<Published> {
@@ -58,7 +69,8 @@ impl Writer<'_> {
             return self.record_obstacles(&Vec::new()).map(|()| published);
         }
         for _ in 0..ROUNDS {
-            let is_current = self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs()?);
+            let is_current =
+                self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs(&REVISION)?);
             if (is_current && self.unlogged()?.is_empty())
                 || self.publish_round(manner, &mut published)?
             {
@@ -91,8 +103,17 @@ impl Writer<'_> {
 
     /// True when another round would change nothing.
     fn publish_round(&self, manner: Manner, published: &mut Published) -> Result<bool> {
+        let plan = self.plan_edits(&self.catalog.problems()?)?;
+        let Round { is_final, is_complete } = self.carry_out(plan, manner, published)?;
+        for (key, revision) in [(&PUBLISHED, &REVISION), (&OUTLINED, &OUTLINE)] {
+            self.catalog.set(key, &is_complete.then_some(self.inputs(revision)?))?;
+        }
+        Ok(is_final)
+    }
+
+    /// Writes, and indexes what it wrote.
+    fn carry_out(&self, plan: Plan, manner: Manner, published: &mut Published) -> Result<Round> {
         let problems = self.catalog.problems()?;
-        let plan = self.plan_edits(&problems)?;
         let applied = self.apply_edits(plan, manner)?;
         let extent =
             Extent::Paths(applied.written.keys().chain(&applied.overtaken).cloned().collect());
@@ -103,12 +124,11 @@ impl Writer<'_> {
             is_final &= self.catalog.file(path)?.and_then(|row| row.hash) == *hash;
         }
         let is_complete = is_final && !applied.deferred && applied.obstacles.is_empty();
-        self.catalog.set(&PUBLISHED, &is_complete.then_some(self.inputs()?))?;
         self.record_obstacles(&applied.obstacles)?;
         published.written.extend(applied.written.into_keys());
         published.notices.extend(applied.notices);
         published.deferred = applied.deferred || !is_final;
-        Ok(is_final)
+        Ok(Round { is_final, is_complete })
     }
 
     fn record_obstacles(&self, obstacles: &Vec<Problem>) -> Result<()> {
@@ -119,11 +139,10 @@ impl Writer<'_> {
     }
 
     /// Names everything that generated notes depend on.
-    fn inputs(&self) -> Result<ContentHash> {
+    fn inputs(&self, revision: &Key<u64>) -> Result<ContentHash> {
         let settings = &self.engine.settings;
-        let revision = self.catalog.get(&REVISION)?;
         let inputs = (
-            revision,
+            self.catalog.get(revision)?,
             &settings.config.generate,
             settings.obsidian.markdown_links,
             settings.config.git.commit,

@@ -61,7 +61,7 @@ impl Writer<'_> {
         let Inventory { mut notes, written_in, mut logs, mut own, hosts } =
             self.inventory(&plan.written)?;
         plan.is_first = own.is_empty();
-        let unshared = self.unshared()?;
+        let unshared = self.unshared(None)?;
         let is_shared = |path: &NotePath| !unshared.holds(path.as_str());
         notes.retain(|note| is_shared(&note.path));
         let shared_groups = |mut groups: Vec<Vec<NotePath>>| {
@@ -83,20 +83,13 @@ impl Writer<'_> {
         );
         let (clashes, copies) =
             (shared_groups(clashes(&self.catalog)?), shared_groups(copies(&self.catalog)?));
-        let link_style =
-            if settings.obsidian.markdown_links { LinkStyle::Markdown } else { LinkStyle::Wiki };
-        let (notes, written_in, files, clashes, copies) =
-            (&notes, &written_in, &files, &clashes, &copies);
         let snapshot = Snapshot {
-            config,
-            link_style,
-            notes,
-            written_in,
-            files,
-            logs: &[],
+            notes: &notes,
+            written_in: &written_in,
             problems: &shared_problems,
-            clashes,
-            copies,
+            clashes: &clashes,
+            copies: &copies,
+            ..self.bare_snapshot(&files)
         };
 
         let unlogged = self.unlogged()?;
@@ -140,6 +133,26 @@ impl Writer<'_> {
         Ok(plan)
     }
 
+    /// With no notes, which is enough to write logs.
+    pub(super) fn bare_snapshot<'a>(&'a self, files: &'a Resolver) -> Snapshot<'a> {
+        let settings = &self.engine.settings;
+        Snapshot {
+            config: &settings.config.generate,
+            link_style: if settings.obsidian.markdown_links {
+                LinkStyle::Markdown
+            } else {
+                LinkStyle::Wiki
+            },
+            files,
+            notes: &[],
+            written_in: &[],
+            logs: &[],
+            problems: &[],
+            clashes: &[],
+            copies: &[],
+        }
+    }
+
     fn inventory(&self, written: &BTreeMap<NotePath, Written>) -> Result<Inventory> {
         let mut inventory = Inventory::default();
         for row in self.catalog.notes()?.into_iter().filter(|row| row.role != Role::Template) {
@@ -169,7 +182,7 @@ impl Writer<'_> {
     }
 
     /// The new content of each log that has waiting entries. Logs to be created join `logs`.
-    fn log_contents(
+    pub(super) fn log_contents(
         &self,
         snapshot: &Snapshot,
         unlogged: &Unlogged,
@@ -211,7 +224,12 @@ impl Writer<'_> {
 
 impl Plan {
     /// `own` is the content for a generated note's own block; list blocks say what they want.
-    fn fill(&mut self, snapshot: &Snapshot, row: NoteRow, own: Option<(&BlockSpec, &str)>) {
+    pub(super) fn fill(
+        &mut self,
+        snapshot: &Snapshot,
+        row: NoteRow,
+        own: Option<(&BlockSpec, &str)>,
+    ) {
         let wanted = |block: &StoredBlock| match (&block.spec, own) {
             (spec, Some((own, content))) if spec == own => Some(content.to_owned()),
             (BlockSpec::List(filter), _) if snapshot.config.blocks => {

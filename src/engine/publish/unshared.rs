@@ -6,6 +6,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::engine::{Commits, Result, Writer};
+use crate::model::NotePath;
+
+const FEW_PATHS: usize = 20;
 
 /// Files and folders, from the vault's root.
 #[derive(Debug, Default)]
@@ -19,7 +22,9 @@ impl Unshared {
 }
 
 impl Writer<'_> {
-    pub(super) fn unshared(&self) -> Result<Unshared> {
+    /// Naming a few paths `among` which to look saves a walk of the vault.
+    pub(super) fn unshared(&self, among: Option<Vec<NotePath>>) -> Result<Unshared> {
+        let among = among.filter(|paths| paths.len() <= FEW_PATHS);
         let (engine, mut places) = (self.engine, HashSet::new());
         let has_git = engine.vault.root().ancestors().any(|folder| folder.join(".git").exists());
         if !has_git || (engine.commits() == Commits::Off && !engine.has_obsidian_git()) {
@@ -27,14 +32,17 @@ impl Writer<'_> {
         }
         // If git cannot answer, it cannot commit either.
         let Ok(keeper) = engine.keeper() else { return Ok(Unshared(places)) };
-        let ignored = keeper.repository.ignored().unwrap_or_default();
+        let named: Option<Vec<String>> = among
+            .as_ref()
+            .map(|paths| paths.iter().map(|path| keeper.in_repository(path.as_str())).collect());
+        let ignored = keeper.repository.ignored(named.as_deref()).unwrap_or_default();
         places.extend(
             ignored
                 .iter()
                 .filter_map(|path| Some(keeper.in_vault(path)?.trim_end_matches('/').to_owned())),
         );
 
-        let paths = self.catalog.paths()?;
+        let paths = among.map_or_else(|| self.catalog.paths(), Ok)?;
         let folders: BTreeSet<&str> = (paths.iter().map(|path| path.as_str()))
             .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]))
             .collect();

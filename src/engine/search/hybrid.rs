@@ -15,7 +15,7 @@ impl Reader<'_> {
     /// A real word that no note has is work for the other arms, and no slip to be corrected.
     pub(super) fn hybrid_query(&self, text: &str) -> Query {
         let (query, embedder) =
-            (Query::parse(text), self.with_meaning(|meaning| meaning.embedder()));
+            (Query::parse(text), self.meaning().ok().flatten().and_then(|it| it.embedder().ok()));
         let subject = Period::find(&query.prose, crate::inject::now().date()).map(|found| found.1);
         query.sparing(|word| {
             subject.as_ref().is_some_and(|it| !it.contains(word))
@@ -27,7 +27,7 @@ impl Reader<'_> {
     pub(super) fn prepare_meaning(&self, is_asked: bool, notices: &mut Vec<String>) -> bool {
         let prepare = |meaning: &Meaning| {
             let coverage = meaning.catch_up(self.note_versions()?, Reach::Few)?.coverage;
-            self.engine.embedder().map(|_| coverage)
+            meaning.embedder().map(|_| coverage)
         };
         let prepared = self
             .meaning()
