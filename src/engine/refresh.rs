@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -121,7 +122,7 @@ impl Engine {
             Extent::Whole => std::thread::scope(|scope| {
                 let scan = scope.spawn(|| vault.scan(extent));
                 let indexed = catalog.indexed(extent);
-                (scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), indexed)
+                (scan.join().unwrap_or_else(|panic| resume_unwind(panic)), indexed)
             }),
         };
         Ok((scan.map_err(|cause| self.vault_error(cause))?, indexed?))
@@ -180,7 +181,13 @@ impl Writer<'_> {
         self.stamp_settings(extent)?;
         let token = batch.seal(token)?;
         crash_point("before-catalog-commit");
-        transaction.commit()?;
+        // The catalog's commit mostly waits for the disk, so the segments are written beside it.
+        std::thread::scope(|scope| {
+            let segments = batch.search.as_ref().map(|search| scope.spawn(|| search.write_ahead()));
+            transaction.commit()?;
+            let written = segments.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            Ok::<_, Error>(written.transpose()?)
+        })?;
         crash_point("after-catalog-commit");
         if let (Some(search), Some(token)) = (batch.search, token) {
             search.commit(&token)?;

@@ -14,7 +14,7 @@ use super::document::{Decoder, Prepared};
 use super::error::{Result, guarded};
 use super::schema::{Key, WORDS_TOKENIZER};
 use super::snapshot::Snapshot;
-use super::{files, merging};
+use super::{files, merging, small};
 use crate::inject::crash_point;
 
 /// Shared by the indexing threads. One that fills its share writes a segment and starts another.
@@ -39,6 +39,8 @@ struct Writing {
     group: Vec<UserOperation<Queued>>,
     group_bytes: usize,
     removed: Vec<u64>,
+    /// The ids that were added, for as long as all of the batch lies in `group`.
+    unsent: Option<Vec<u64>>,
     /// Each is disconnected once its group is indexed.
     waiting: VecDeque<Receiver<()>>,
 }
@@ -64,6 +66,7 @@ impl Batch {
             group: Vec::new(),
             group_bytes: 0,
             removed: Vec::new(),
+            unsent: Some(Vec::new()),
             waiting: VecDeque::new(),
         })))
     }
@@ -71,6 +74,8 @@ impl Batch {
     pub fn remove(&self, id: u64) {
         let mut writing = self.lock();
         writing.removed.push(id);
+        // Only tantivy's own threads can take back what the same batch added.
+        writing.unsent.take_if(|added| added.contains(&id));
         writing.group.push(UserOperation::Delete(Key::Id(id).term()));
     }
 
@@ -78,6 +83,7 @@ impl Batch {
     pub fn add(&self, document: Prepared) -> Result<()> {
         let mut writing = self.lock();
         writing.group_bytes += document.bytes;
+        writing.unsent.iter_mut().for_each(|added| added.push(document.id));
         let mut queued = Queued { values: document.values, _receipt: None };
         if writing.group.len() < GROUP_CHANGES && writing.group_bytes < GROUP_BYTES {
             writing.group.push(UserOperation::Add(queued));
@@ -96,10 +102,24 @@ impl Batch {
         Ok(())
     }
 
+    /// Writes the segments of a large batch, which the commit then only has to name.
+    pub fn write_ahead(&self) -> Result<()> {
+        let mut writing = self.lock();
+        if writing.unsent.is_none() {
+            writing.send_group()?;
+            writing.writer.prepare_commit()?;
+        }
+        Ok(())
+    }
+
     /// Commits with `token` as the payload, and waits for merges.
     pub fn commit(self, token: &str) -> Result<()> {
         let mut writing = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        writing.send_group()?;
+        if writing.unsent.is_some() {
+            writing.write_group()?
+        } else {
+            writing.send_group()?
+        }
         let Writing { mut writer, base, removed, .. } = writing;
         // tantivy makes the same look-ups on a thread where a panic would abort the process.
         guarded(|| removed.iter().try_for_each(|&id| base.keyed(Key::Id(id)).map(drop)))?;
@@ -121,8 +141,16 @@ impl Batch {
 }
 
 impl Writing {
+    fn write_group(&mut self) -> Result<()> {
+        let documents = self.group.drain(..).filter_map(|change| match change {
+            UserOperation::Add(document) => Some(document),
+            UserOperation::Delete(_) => None,
+        });
+        small::replace(&self.writer, &self.removed, documents.collect())
+    }
+
     fn send_group(&mut self) -> Result<()> {
-        self.group_bytes = 0;
+        (self.group_bytes, self.unsent) = (0, None);
         if let Err(thread_is_gone) = self.writer.run(self.group.drain(..)) {
             // Joining the threads yields the cause, such as a full disk.
             return Err(self.writer.prepare_commit().err().unwrap_or(thread_is_gone).into());

@@ -36,6 +36,7 @@ pub struct Document {
 /// own threads.
 #[derive(Debug)]
 pub struct Prepared {
+    pub(super) id: u64,
     pub(super) values: Vec<(Field, OwnedValue)>,
     /// About how much memory it holds.
     pub(super) bytes: usize,
@@ -71,7 +72,7 @@ impl Prepared {
             (schema::WORDS, OwnedValue::Str(encoder.terms)),
         ];
         let keys = keys.map(|key| (schema::KEYS, OwnedValue::Str(key)));
-        Self { values: fixed.into_iter().chain(keys).collect(), bytes }
+        Self { id, values: fixed.into_iter().chain(keys).collect(), bytes }
     }
 }
 

@@ -21,6 +21,7 @@ mod schema;
 mod scoring;
 mod search;
 mod sequence;
+mod small;
 mod snapshot;
 mod snippet;
 mod spelling;

@@ -82,21 +82,25 @@ impl Snapshot {
 
     pub fn statistics(&self) -> &Statistics {
         self.statistics.get_or_init(|| {
-            let (mut live, mut lengths) = (0, Vec::new());
+            let count = self.segments.iter().map(|it| it.reader.max_doc() as usize).sum();
+            let (mut live, mut lengths) = (0, vec![0; count]);
             let mut totals = [(0_u64, 0_u64); Part::ALL.len()];
             for segment in &self.segments {
-                let mut packed = vec![0; segment.reader.max_doc() as usize];
-                segment.lengths.get_range(0, &mut packed);
-                for doc in segment.reader.doc_ids_alive() {
-                    live += 1;
+                let packed =
+                    &mut lengths[segment.first as usize..][..segment.reader.max_doc() as usize];
+                segment.lengths.get_range(0, packed);
+                live += segment.reader.num_docs() as usize;
+                for (_, &packed) in
+                    (0..).zip(&*packed).filter(|(doc, _)| !segment.reader.is_deleted(*doc))
+                {
                     for (part, (sum, count)) in Part::ALL.into_iter().zip(&mut totals) {
-                        let length = Lengths(packed[doc as usize]).get(part);
+                        let length = Lengths(packed).get(part);
                         *sum += u64::from(length);
                         *count += u64::from(length > 0);
                     }
                 }
-                lengths.extend(packed.into_iter().map(Lengths));
             }
+            let lengths = lengths.into_iter().map(Lengths).collect();
             let average_lengths =
                 totals.map(|(sum, count)| sum.max(1) as f32 / count.max(1) as f32);
             Statistics { live, lengths, average_lengths }

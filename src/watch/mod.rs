@@ -140,6 +140,8 @@ pub struct Watcher<'a> {
     /// The failure and the config fault that were last told, so that each is told once.
     failure: Option<String>,
     config_fault: Option<String>,
+    /// Since the last heartbeat.
+    has_worked: bool,
     git: GitWork,
     vectors: VectorWork,
 }
@@ -169,6 +171,7 @@ impl<'a> Watcher<'a> {
             reported_problems: BTreeSet::new(),
             failure: None,
             config_fault: None,
+            has_worked: true,
             git: GitWork::default(),
             vectors: VectorWork::default(),
         })
@@ -240,6 +243,9 @@ impl<'a> Watcher<'a> {
         if self.timers.heartbeat.fire(now) {
             self.check_footing(now);
             self.check_vectors(now);
+            if std::mem::take(&mut self.has_worked) {
+                footing::give_back_memory();
+            }
         }
         if self.timers.rescan.fire(now) | self.timers.settings.fire(now) {
             self.reload_settings();

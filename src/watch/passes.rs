@@ -200,6 +200,7 @@ impl Watcher<'_> {
 
     /// Tells of a failure once, and of its end.
     pub(super) fn succeeded<T>(&mut self, result: Result<T>) -> Option<T> {
+        self.has_worked = true;
         match result {
             Ok(value) => {
                 if self.failure.take().is_some() {

@@ -65,6 +65,7 @@ impl Watcher<'_> {
 
     pub(super) fn finish_embedding(&mut self) {
         let Some((thread, stop)) = self.vectors.running.take() else { return };
+        self.has_worked = true;
         match thread.join() {
             Ok(Ok(done)) => {
                 self.vectors.told = None;

@@ -1,5 +1,7 @@
 //! How well each note's own text matches a query: by its words, and by its meaning.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 
 use super::Candidate;
@@ -13,7 +15,8 @@ use crate::rank::fusion::{self, RELATED};
 pub struct Matching {
     pub query: Query,
     pub results: Results,
-    matches: HashMap<u64, Match>,
+    /// By id. A keyword search never needs it.
+    matches: OnceCell<HashMap<u64, Match>>,
     closeness: HashMap<u64, Closeness>,
     /// The query's own, if the model understood it.
     pub vector: Option<Vector>,
@@ -23,12 +26,13 @@ pub struct Matching {
 
 impl Matching {
     pub fn new(query: Query, results: Results) -> Self {
-        let matches = results.matches.iter().map(|found| (found.id, *found)).collect();
+        let matches = OnceCell::new();
         Self { query, results, matches, closeness: HashMap::default(), vector: None, trust: 0.0 }
     }
 
     pub fn matched(&self, id: u64) -> Option<Match> {
-        self.matches.get(&id).copied()
+        let by_id = || self.results.matches.iter().map(|found| (found.id, *found)).collect();
+        self.matches.get_or_init(by_id).get(&id).copied()
     }
 
     /// The keyword matches, best first.
@@ -38,7 +42,7 @@ impl Matching {
 
     /// Every arm obeys the query's phrases and exclusions.
     pub fn permits(&self, id: u64) -> bool {
-        self.matches.contains_key(&id)
+        self.matched(id).is_some()
             || !self.query.has_phrase()
                 && !self.results.excluded.contains(&id)
                 && !self.query.prose.trim().is_empty()
