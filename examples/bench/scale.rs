@@ -1,0 +1,88 @@
+//! The rows for made-up vaults: what ten times the notes cost.
+
+use std::cell::Cell;
+use std::fs;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::floors::Floors;
+use crate::support::process::{Watcher, milliseconds};
+use crate::support::{Result, Scratch, generated};
+use crate::{QUICK_RUNS, SETTLE, SLOW_RUNS, medians, print_amount, print_ratio};
+
+const SIZES: [usize; 2] = [10_000, 100_000];
+/// Else the wait for quiet, which is the same at any size, would hide the work.
+const CONFIG: &str = "watch: {generateAfterSeconds: 0.05}\n";
+/// In about a quarter of the notes, and in about one of a thousand.
+const COMMON_WORD: &str = "knowledge";
+const RARE_WORD: usize = 10_000;
+
+pub fn run() -> Result<()> {
+    let vaults = [Floors(Scratch::new()?), Floors(Scratch::new()?)];
+    for (Floors(scratch), size) in vaults.iter().zip(SIZES) {
+        generated::write(&scratch.vault, size)?;
+        fs::create_dir(scratch.vault.join(".lorekeep"))?;
+        fs::write(scratch.vault.join(".lorekeep/config.yaml"), CONFIG)?;
+    }
+    sleep(SETTLE);
+    let compare = |step: &str, runs, work: &dyn Fn(usize) -> Result<f64>, target| -> Result<()> {
+        let [small, large] = medians(runs, [&|| work(0), &|| work(1)])?;
+        print_ratio(&format!("100,000 notes: {step}"), large, ("10,000", small), target);
+        Ok(())
+    };
+    let (ours, peak) = (|size: usize| &vaults[size].0, Cell::new(0.0_f64));
+    let cold = |size| {
+        let cost = ours(size).cold_sync()?;
+        peak.set(peak.get().max(cost.peak_megabytes));
+        Ok(cost.milliseconds)
+    };
+    compare("cold `sync`", 3, &cold, Some(12.0))?;
+    print_amount("100,000 notes: its peak memory", peak.get(), " MB", 500.0);
+    compare("`search`", SLOW_RUNS, &|size| ours(size).run(&["search", COMMON_WORD]), None)?;
+    if vaults[0].has("rg") {
+        compare(
+            "`rg -il`",
+            SLOW_RUNS,
+            &|size| vaults[size].run("rg", &["-il", COMMON_WORD, "."]),
+            None,
+        )?;
+    }
+
+    let watchers = [ours(0).watch()?, ours(1).watch()?];
+    sleep(SETTLE);
+    for (name, query) in [("a rare", generated::word(RARE_WORD)), ("a common", COMMON_WORD.into())]
+    {
+        let step = format!("`search` for {name} word, with a watcher");
+        compare(&step, QUICK_RUNS, &|size| ours(size).run(&["search", &query]), Some(2.0))?;
+    }
+    let count = Cell::new(0);
+    let change = |size: usize, file: &dyn Fn(usize) -> Result<(String, String)>| {
+        let (path, text) = file(count.replace(count.get() + 1))?;
+        until_written(&watchers[size], || Ok(fs::write(ours(size).vault.join(&path), &text)?))
+    };
+    let edit = |size| {
+        change(size, &|number| {
+            let path = generated::path(number);
+            Ok((
+                path.clone(),
+                fs::read_to_string(ours(size).vault.join(path))? + "One more line.\n",
+            ))
+        })
+    };
+    compare("an edit, until it is logged", QUICK_RUNS, &edit, Some(2.0))?;
+    let create = |size| {
+        change(size, &|number| Ok((format!("New {number}.md"), format!("Note {number}.\n"))))
+    };
+    compare("a new note, until it is on its maps", SLOW_RUNS, &create, Some(2.0))
+}
+
+/// From the save until the watcher has written its generated notes.
+fn until_written(watcher: &Watcher, save: impl Fn() -> Result<()>) -> Result<f64> {
+    // It looks once more at what it wrote itself.
+    sleep(Duration::from_millis(150));
+    watcher.events.try_iter().for_each(drop);
+    let start = Instant::now();
+    save()?;
+    watcher.wait_for("wrote")?;
+    Ok(milliseconds(start.elapsed()))
+}
