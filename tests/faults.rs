@@ -68,7 +68,17 @@ fn a_folder_that_is_opened_under_a_watcher_is_indexed_and_watched() {
     vault.write("trees/b.md", "beech");
     assert_eq!(vault.search("beech"), ["trees/b.md"]);
     watcher.wait_for("updated trees/b.md");
-    assert_eq!(watcher.stop(), ["updated trees/b.md"]);
+
+    // Closed for so short a time that no scan sees it.
+    std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0)
+        .create(vault.path("new"))
+        .unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    set_mode(vault.path("new"), 0o755);
+    watcher.linger();
+    vault.write("new/c.md", "cedar");
+    assert_eq!(vault.search("cedar"), ["new/c.md"]);
+    watcher.wait_for("added new/c.md");
 }
 
 #[test]

@@ -168,3 +168,15 @@ fn a_config_that_does_not_load_is_not_committed() {
     watcher.stop();
     assert_eq!(vault.uncommitted(), format!(" M {CONFIG}\n"));
 }
+
+#[test]
+fn a_large_commit_that_never_came_about_does_not_unstage_the_users_work() {
+    let vault = Vault::committed(NOTES);
+    vault.append("a.md", "More.\n");
+    vault.sync();
+    let head = vault.git(&["rev-parse", "HEAD"]);
+    vault.write(".git/lorekeep-unfollowed", head.trim());
+    vault.git(&["reset", "--soft", "HEAD~1"]);
+    vault.sync();
+    assert_has(vault.uncommitted(), "M  a.md");
+}

@@ -173,7 +173,27 @@ fn events_that_overflow_the_queue_are_made_up_for_by_a_scan() {
     }
     vault.write("c.md", "cedar");
     vault.remove("b.md");
+    vault.write("new/d.md", "damson");
     watcher.signal(libc::SIGCONT);
     watcher.wait_for("added c.md");
     watcher.wait_for("removed b.md");
+    eventually("the watcher answers", || vault.json(&["status"])["watcher"]["warm"] == true);
+    vault.write("new/d.md", "elder");
+    assert_eq!(vault.search("elder"), ["new/d.md"]);
+    watcher.wait_for("updated new/d.md");
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_drive_that_is_mounted_inside_a_watched_vault_is_searched() {
+    in_namespace(|| {
+        let vault = Vault::new(NOTES);
+        fs::create_dir(vault.path("My Drive")).unwrap();
+        let _watcher = vault.watch();
+        mount(&["-t", "tmpfs", "inner"], &vault.path("My Drive"));
+        vault.write("My Drive/c.md", "cedar");
+        assert_eq!(vault.search("cedar"), ["My Drive/c.md"]);
+        unmount(&vault.path("My Drive"));
+        assert_eq!(vault.search("cedar"), NONE);
+    });
 }

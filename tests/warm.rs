@@ -166,6 +166,9 @@ fn it_answers_again_after_its_socket_or_its_state_is_removed() {
     let _watcher = warm(&vault);
     fs::remove_file(vault.state().join("watch.sock")).unwrap();
     wait_until_warm(&vault);
+    fs::remove_dir_all(vault.state().join("cookies")).unwrap();
+    let _ = fs::create_dir(vault.state().join("cookies"));
+    wait_until_warm(&vault);
     fs::rename(vault.state(), vault.outside("old state")).unwrap();
     wait_until_warm(&vault);
     vault.write("d.md", "damson");
@@ -212,4 +215,20 @@ fn the_watchers_generated_notes_are_those_of_a_sync_after_any_sort_of_edit() {
         watcher.linger();
         assert_eq!(vault.log().concat().contains("kept back"), config.is_empty());
     }
+}
+
+#[test]
+fn an_index_that_is_put_back_from_a_backup_is_not_taken_at_the_watchers_word() {
+    let vault = Vault::synced(NOTES);
+    vault.configure("generate: {manual: true}");
+    vault.sync();
+    let (index, backup) = (vault.index(), vault.outside("backup"));
+    Run::of(vault.program("cp").arg("-a").arg(&index).arg(&backup)).exits(0);
+    let mut watcher = warm(&vault);
+    vault.write("d.md", "damson");
+    watcher.wait_for("added d.md");
+    watcher.linger();
+    fs::rename(&index, vault.outside("newer")).unwrap();
+    fs::rename(backup, index).unwrap();
+    assert_eq!(vault.search("damson"), ["d.md"]);
 }

@@ -1,6 +1,5 @@
 //! The watcher, under every way that editors and other programs change files.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
 use crate::support::*;
@@ -63,7 +62,7 @@ fn an_idle_watcher_uses_next_to_no_processor_time() {
     let mut watcher = vault.watch();
     let stat = format!("/proc/{}/stat", watcher.pid());
     let ticks = || -> u64 {
-        let stat = fs::read_to_string(&stat).unwrap();
+        let stat = std::fs::read_to_string(&stat).unwrap();
         let user_and_system = stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2);
         user_and_system.map(|ticks| ticks.parse::<u64>().unwrap()).sum()
     };

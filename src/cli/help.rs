@@ -16,7 +16,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
 ];
 
 const EXAMPLES: [(&str, &str); 7] = [
-    ("watch --init my-vault", "Make a vault and keep it current"),
+    ("watch --init ~/my-vault", "Make a vault and keep it current"),
     ("watch ~/Notes", "Keep an existing vault current"),
     ("search job queue --tag rust", "Search, from inside the vault"),
     ("show 'Job queue#Why'", "Print one section"),

@@ -18,7 +18,9 @@ pub fn init(session: &mut Session, args: &args::Init) -> Result {
         output.object(&wire::init(&done))?;
     } else {
         output.line(describe_init(&done))?;
-        output.line("Next: open the folder in Obsidian, and run `lorekeep watch` in it.")?;
+        if engine::find_home()?.state_of(&done.root).watcher().is_none() {
+            output.line("Next: open the folder in Obsidian, and run `lorekeep watch` in it.")?;
+        }
     }
     Ok(Outcome::Done)
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::meaning::Meaning;
-use super::refresh::{COMMIT, Refresh, SETTINGS};
+use super::refresh::{COMMIT, REVISION, Refresh, SETTINGS};
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Result};
 use crate::catalog::{Catalog, NoteRow, NoteVersion};
@@ -145,10 +145,12 @@ impl Engine {
         heard: Option<Changes>,
     ) -> Result<(Survey, Vec<Problem>)> {
         let has_same_roles = catalog.get(&SETTINGS)?.flatten() == Some(self.settings.stamp);
-        let (extent, mut problems) = match heard.filter(|_| has_same_roles) {
-            Some(heard) => (Extent::Paths(heard.paths.into_iter().collect()), heard.problems),
-            None => (Extent::Whole, Vec::new()),
-        };
+        let revision = catalog.get(&REVISION)?.unwrap_or_default();
+        let (extent, mut problems) =
+            match heard.filter(|it| has_same_roles && it.revision <= revision) {
+                Some(heard) => (Extent::Paths(heard.paths.into_iter().collect()), heard.problems),
+                None => (Extent::Whole, Vec::new()),
+            };
         let ((scan, indexed), roles) = (self.scan_beside(catalog, &extent)?, self.settings.roles());
         let survey =
             survey(indexed, scan.files, &scan.unlisted, |path| roles.of(path), |_, _| false);

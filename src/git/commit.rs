@@ -156,11 +156,15 @@ impl Repository {
     pub fn follow_commit(&self) -> Result<()> {
         let marker = self.own.join(UNFOLLOWED);
         let Ok(before) = std::fs::read_to_string(&marker) else { return Ok(()) };
-        let before = match self.commit_named(&before)? {
-            Some(commit) => commit.0,
-            None => self.call("mktree").line()?,
+        let (before, is_behind) = match self.commit_named(&before)? {
+            Some(commit) => {
+                let call = self.call("merge-base").args(["--is-ancestor", commit.as_str(), "HEAD"]);
+                (commit.0, call.finish()?.code == Some(0))
+            }
+            None => (self.call("mktree").line()?, true),
         };
-        if let Some(head) = self.head()?.filter(|head| head.0 != before) {
+        // If HEAD went back or elsewhere, that was the user's doing.
+        if let Some(head) = self.head()?.filter(|head| is_behind && head.0 != before) {
             let options = [
                 "--cached",
                 "--name-only",

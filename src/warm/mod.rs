@@ -73,6 +73,8 @@ pub struct Changes {
     pub paths: Vec<NotePath>,
     /// The identity of the folder that is watched.
     pub root: (u64, u64),
+    /// A catalog that is older than this has lost what the watcher put there.
+    pub revision: u64,
     /// What the watcher's own scans could not read.
     pub problems: Vec<Problem>,
 }

@@ -1,7 +1,7 @@
 //! Turns the operating system's file events into hints of where to look.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
@@ -18,10 +18,12 @@ pub enum Hint {
     /// A file, or a folder with all below it.
     Path(NotePath),
     Settings,
-    /// Events were lost.
+    /// Something that no path names.
     Everything,
-    /// The vault's own folder was moved, removed or unmounted, and its watches went with it.
-    Uprooted,
+    /// A folder that could not be watched.
+    Unwatched(PathBuf),
+    /// Events were lost, or the vault's own folder went away. Watches may be missing or misnamed.
+    Adrift,
     /// Events can no longer be relied on.
     Deaf(String),
     /// The thread that commits has ended.
@@ -74,15 +76,16 @@ fn interpret(vault: &VaultFolder, event: notify::Result<Event>) -> Vec<Hint> {
         Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
             vec![Hint::Deaf(cause(&error))]
         }
-        Err(_) => vec![Hint::Everything],
-        Ok(event) if event.need_rescan() => vec![Hint::Everything],
+        Err(error) if error.paths.is_empty() => vec![Hint::Adrift],
+        Err(error) => error.paths.into_iter().map(Hint::Unwatched).collect(),
+        Ok(event) if event.need_rescan() => vec![Hint::Adrift],
         Ok(event) if matches!(event.kind, EventKind::Access(_)) => Vec::new(),
         Ok(Event {
             kind: EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)),
             paths,
             ..
         }) if paths.iter().any(|path| path == vault.root()) => {
-            vec![Hint::Uprooted]
+            vec![Hint::Adrift]
         }
         Ok(event) => event.paths.iter().filter_map(|path| hint_for(vault, path)).collect(),
     }
@@ -129,7 +132,7 @@ mod tests {
             (modified(".obsidian/workspace.json"), None),
             (modified(".git/index"), None),
             (event(EventKind::Access(AccessKind::Read), "x/a.md"), None),
-            (notify::Event::new(EventKind::Other).set_flag(Flag::Rescan), Some(Hint::Everything)),
+            (notify::Event::new(EventKind::Other).set_flag(Flag::Rescan), Some(Hint::Adrift)),
         ] {
             assert_eq!(interpret(&vault, Ok(event.clone())), Vec::from_iter(expected), "{event:?}");
         }

@@ -23,6 +23,7 @@ impl Watcher<'_> {
     pub(super) fn listen(&mut self) {
         self.ledger.start_over(None);
         self.listener = None;
+        self.unwatched.clear();
         self.timers.rescan = Timer::default();
         self.root_identity = self.engine.vault.identity().ok();
         if self.root_identity.is_none() || self.engine.settings.config.watch.poll_seconds.is_some()
@@ -31,6 +32,7 @@ impl Watcher<'_> {
         }
         // Trusted first, so that a fault which comes with the very first events is not overwritten.
         self.ledger.start_over(self.root_identity);
+        let told = self.deafness.take();
         match events::listen(&self.engine.vault, &self.ledger, self.sender.clone()) {
             Ok((listener, is_reliable)) => {
                 self.listener = Some(listener);
@@ -38,7 +40,8 @@ impl Watcher<'_> {
                     return;
                 }
             }
-            Err(cause) => (self.report)(Report::Polling { cause: &cause }),
+            Err(cause) if told.as_ref() == Some(&cause) => self.deafness = told,
+            Err(cause) => (self.report)(Report::Polling { cause: self.deafness.insert(cause) }),
         }
         self.ledger.start_over(None);
     }
@@ -55,6 +58,10 @@ impl Watcher<'_> {
     pub(super) fn serve(&mut self) {
         let (engine, ledger) = (self.engine.unobserved(), Arc::clone(&self.ledger));
         let answer = move |question| match question {
+            Question::Changes if !engine.vault.reports_every_change() => {
+                ledger.start_over(None);
+                None
+            }
             Question::Changes => ledger.changes().map(Answer::Changes),
             Question::Model(model, task) => engine.run_model(&model, &task).map(Answer::Numbers),
         };
@@ -62,9 +69,15 @@ impl Watcher<'_> {
         self.socket = warm::listen(&self.engine.watcher_address(), answer).ok();
     }
 
-    /// No event tells of a drive that is mounted again, or of a state folder that was deleted.
+    /// No event tells of a drive that is mounted, a state folder that was deleted, or a folder that
+    /// can now be watched.
     pub(super) fn check_footing(&mut self, now: Instant) {
         let mut is_new = self.engine.vault.identity().ok() != self.root_identity;
+        if self.listener.is_some() {
+            self.unwatched.retain(|folder| !matches!(folder.try_exists(), Ok(false)));
+            is_new |= self.unwatched.iter().any(|folder| folder.read_dir().is_ok())
+                || self.ledger.is_trusted() != self.engine.vault.reports_every_change();
+        }
         if self.engine.state.watcher().is_none()
             && let Ok(unique) = self.engine.become_watcher()
         {

@@ -41,6 +41,7 @@ struct Entries {
     /// Paths that may change with no event, or whose change is not yet believed.
     unsure: BTreeSet<NotePath>,
     problems: Vec<Problem>,
+    revision: u64,
     cookies_made: u64,
     latest_cookie: u64,
 }
@@ -67,8 +68,8 @@ impl Ledger {
         let now = entries.now;
         match hint {
             Hint::Path(path) => drop(entries.heard.insert(path.clone(), now)),
-            Hint::Everything => entries.gap = Some(now),
-            Hint::Deaf(_) | Hint::Uprooted => entries.root = None,
+            Hint::Everything | Hint::Unwatched(_) => entries.gap = Some(now),
+            Hint::Deaf(_) | Hint::Adrift => entries.root = None,
             // Each asker compares its own settings with the catalog's.
             Hint::Settings | Hint::GitDone | Hint::Embedded | Hint::Stop => {}
         }
@@ -83,22 +84,27 @@ impl Ledger {
         }
     }
 
+    pub fn is_trusted(&self) -> bool {
+        self.entries().root.is_some()
+    }
+
     pub fn now(&self) -> Moment {
         self.entries().now
     }
 
-    /// A pass that began at `start` has indexed `extent`.
+    /// A pass that began at `start` has indexed `extent`, and left the catalog at `revision`.
     pub fn strike_off(
         &self,
         start: Moment,
         extent: &Extent,
         unsure: BTreeSet<NotePath>,
         problems: &[Problem],
+        revision: u64,
     ) {
         let mut entries = self.entries();
         entries.heard.retain(|path, heard| *heard > start || !extent.covers(path.as_str()));
         entries.gap.take_if(|gap| *gap <= start && *extent == Extent::Whole);
-        (entries.unsure, entries.problems) = (unsure, problems.into());
+        (entries.unsure, entries.problems, entries.revision) = (unsure, problems.into(), revision);
     }
 
     /// Waits for every event from before this call. False if that cannot be told.
@@ -110,14 +116,16 @@ impl Ledger {
         };
         let Some(number) = number else { return false };
         let cookie = self.cookies.join(number.to_string());
-        if File::create(&cookie).and_then(|_| fs::remove_file(&cookie)).is_err() {
-            return false;
-        }
         // A later cookie was also made after this call began.
         let is_missing = |entries: &mut Entries| entries.latest_cookie < number;
-        let waited =
-            self.cookie_came.wait_timeout_while(self.entries(), COOKIE_PATIENCE, is_missing);
-        waited.is_ok_and(|(_, wait)| !wait.timed_out())
+        let wait =
+            || self.cookie_came.wait_timeout_while(self.entries(), COOKIE_PATIENCE, is_missing);
+        let has_come = File::create(&cookie).and_then(|_| fs::remove_file(&cookie)).is_ok()
+            && wait().is_ok_and(|(_, wait)| !wait.timed_out());
+        if !has_come {
+            self.start_over(None);
+        }
+        has_come
     }
 
     /// `None` if the asker must scan.
@@ -129,6 +137,7 @@ impl Ledger {
             root: entries.root.filter(|_| is_known)?,
             paths: entries.heard.keys().chain(&entries.unsure).cloned().collect(),
             problems: entries.problems.clone(),
+            revision: entries.revision,
         })
     }
 }
@@ -147,11 +156,11 @@ mod tests {
         let start = ledger.now();
         ledger.hear(&Hint::Path(late.clone()));
         let folder = Extent::Paths([NotePath::parse("x").unwrap()].into());
-        ledger.strike_off(start, &folder, BTreeSet::new(), &[]);
+        ledger.strike_off(start, &folder, BTreeSet::new(), &[], 0);
         assert_eq!(Vec::from_iter(ledger.entries().heard.keys()), [&elsewhere, &late]);
         assert!(ledger.entries().gap.is_some());
 
-        ledger.strike_off(start, &Extent::Whole, BTreeSet::new(), &[]);
+        ledger.strike_off(start, &Extent::Whole, BTreeSet::new(), &[], 0);
         assert_eq!(Vec::from_iter(ledger.entries().heard.keys()), [&late]);
         assert!(ledger.entries().gap.is_none());
     }

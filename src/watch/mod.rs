@@ -11,6 +11,7 @@ mod timer;
 mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -125,6 +126,9 @@ pub struct Watcher<'a> {
     listener: Option<notify::RecommendedWatcher>,
     /// The folder that the listener is attached to.
     root_identity: Option<(u64, u64)>,
+    unwatched: BTreeSet<PathBuf>,
+    /// The catalog's, after the last pass.
+    revision: u64,
     timers: Timers,
     /// Named by events since the last pass.
     dirty: BTreeSet<NotePath>,
@@ -140,6 +144,8 @@ pub struct Watcher<'a> {
     /// The failure and the config fault that were last told, so that each is told once.
     failure: Option<String>,
     config_fault: Option<String>,
+    /// Likewise, why it cannot listen.
+    deafness: Option<String>,
     /// Since the last heartbeat.
     has_worked: bool,
     git: GitWork,
@@ -161,6 +167,8 @@ impl<'a> Watcher<'a> {
             hints,
             listener: None,
             root_identity: None,
+            unwatched: BTreeSet::new(),
+            revision: 0,
             timers: Timers::default(),
             dirty: BTreeSet::new(),
             needs_whole_scan: false,
@@ -171,6 +179,7 @@ impl<'a> Watcher<'a> {
             reported_problems: BTreeSet::new(),
             failure: None,
             config_fault: None,
+            deafness: None,
             has_worked: true,
             git: GitWork::default(),
             vectors: VectorWork::default(),
@@ -225,8 +234,12 @@ impl<'a> Watcher<'a> {
                     self.timers.settings.postpone(now, SETTINGS_QUIET, POLL_INTERVAL * 5)
                 }
                 Hint::Everything => self.ask_for_whole_scan(now),
-                Hint::Uprooted => {
-                    // Another folder may take its place, and even its inode.
+                Hint::Unwatched(folder) => {
+                    self.unwatched.insert(folder);
+                    self.ask_for_whole_scan(now);
+                }
+                Hint::Adrift => {
+                    // So that it listens anew, even if another folder has taken the old one's inode.
                     self.root_identity = None;
                     self.ask_for_whole_scan(now);
                 }
@@ -247,7 +260,12 @@ impl<'a> Watcher<'a> {
                 footing::give_back_memory();
             }
         }
-        if self.timers.rescan.fire(now) | self.timers.settings.fire(now) {
+        let is_rescan = self.timers.rescan.fire(now);
+        if is_rescan && self.listener.is_some() {
+            // Whatever no event told of may be a folder that has no watch.
+            self.listen();
+        }
+        if is_rescan | self.timers.settings.fire(now) {
             self.reload_settings();
             self.ask_for_whole_scan(now);
             self.postpone_embedding(now);

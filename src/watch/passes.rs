@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::ledger::Moment;
 use super::{GENERATE_LONGEST, POLL_INTERVAL, Report, Watcher};
-use crate::engine::{Error, Loss, Manner, Published, Refresh, Result};
+use crate::engine::{Error, Loss, Manner, Published, Refresh, Result, Writer};
 use crate::model::{Extent, NotePath, Problem, ProblemCode};
 
 /// How long an emptied or vanished note gets to come back before the loss is believed.
@@ -27,6 +27,7 @@ impl Watcher<'_> {
             self.engine.vault.sweep(&refreshed.temporary);
             self.dirty.extend(refreshed.waiting);
             self.scan_problems = refreshed.problems;
+            self.revision = writer.revision()?;
             self.hard_linked = refreshed.hard_linked.into_iter().collect();
             let published =
                 if is_manual { Published::default() } else { writer.publish(Manner::Patient)? };
@@ -71,13 +72,22 @@ impl Watcher<'_> {
     fn strike_off(&self, start: Moment, extent: &Extent) {
         let unread = self.scan_problems.iter().filter(|it| it.code == ProblemCode::Unavailable);
         let unread = unread.filter_map(|problem| NotePath::parse(&problem.path).ok());
+        let unwatched =
+            self.unwatched.iter().filter_map(|folder| self.engine.vault.relative(folder));
+        let unread = unread.chain(unwatched.filter_map(|folder| NotePath::parse(folder).ok()));
         let waiting = self.second_looks.keys().chain(&self.dirty).chain(&self.hard_linked);
         self.ledger.strike_off(
             start,
             extent,
             unread.chain(waiting.cloned()).collect(),
             &self.scan_problems,
+            self.revision,
         );
+    }
+
+    /// To the whole vault, if the catalog was put back from a backup.
+    fn widened(&self, writer: &Writer, extent: &Extent) -> Result<Extent> {
+        Ok(if writer.revision()? < self.revision { Extent::Whole } else { extent.clone() })
     }
 
     pub(super) fn index(&mut self, now: Instant) {
@@ -102,16 +112,17 @@ impl Watcher<'_> {
         let (dirty, doubted) = (&self.dirty, |path: &NotePath| self.dirty.contains(path));
         // A path with a new event is being saved again, so its wait starts over.
         let waits_on = |path: &NotePath, _| !due.contains(path) || dirty.contains(path);
-        let refresh =
-            Refresh { doubted: &doubted, waits_on: &waits_on, ..Refresh::of(extent.clone()) };
         let result = self.engine.write_within(LOCK_PATIENCE, |writer| {
+            let extent = self.widened(writer, &extent)?;
+            let refresh = Refresh { doubted: &doubted, waits_on: &waits_on, ..Refresh::of(extent) };
             let refreshed = writer.refresh(&refresh)?;
             self.engine.vault.sweep(&refreshed.temporary);
-            Ok((refreshed, writer.take_unprinted_changes()?))
+            Ok((refresh.extent, refreshed, writer.take_unprinted_changes()?, writer.revision()?))
         });
-        let Some((refreshed, changes)) = self.succeeded(result) else {
+        let Some((extent, refreshed, changes, revision)) = self.succeeded(result) else {
             return self.timers.index.start(Instant::now(), POLL_INTERVAL);
         };
+        self.revision = revision;
         for change in &changes {
             (self.report)(Report::Changed(change));
         }
@@ -130,13 +141,6 @@ impl Watcher<'_> {
             self.timers.second_look.start(now, due.saturating_duration_since(now));
         }
 
-        let was_opened = |problem: &Problem| {
-            problem.code == ProblemCode::Unavailable
-                && extent.covers(&problem.path)
-                && !refreshed.problems.contains(problem)
-                && self.engine.vault.root().join(&problem.path).is_dir()
-        };
-        let has_unwatched_folder = self.scan_problems.iter().any(was_opened);
         self.needs_whole_generation |= extent == Extent::Whole || !refreshed.problems.is_empty();
         self.scan_problems.retain(|problem| !extent.covers(&problem.path));
         self.scan_problems.extend(refreshed.problems);
@@ -153,18 +157,13 @@ impl Watcher<'_> {
         self.dirty.clear();
         self.needs_whole_scan = false;
         self.strike_off(start, &extent);
-        // A folder that could not be read could not be watched either.
-        if has_unwatched_folder && self.listener.is_some() {
-            self.listen();
-            self.ask_for_whole_scan(now);
-        }
     }
 
     pub(super) fn generate(&mut self, now: Instant) {
         let is_manual = self.engine.settings.config.generate.manual;
         let result = self.engine.write_within(LOCK_PATIENCE, |writer| {
             // Looks at no file, but mends an index that was lost or left half-committed.
-            writer.refresh(&Refresh::of(Extent::Paths(BTreeSet::new())))?;
+            writer.refresh(&Refresh::of(self.widened(writer, &Extent::Paths(BTreeSet::new()))?))?;
             if !is_manual
                 && !self.needs_whole_generation
                 && let Some(published) = writer.publish_logs()?
@@ -210,6 +209,8 @@ impl Watcher<'_> {
             }
             Err(Error::Busy) => {}
             Err(error) => {
+                // Folders that were made while the vault was away have no watches.
+                self.root_identity.take_if(|_| matches!(error, Error::Vault { .. }));
                 if self.failure.replace(error.to_string()) != self.failure {
                     (self.report)(Report::Failed(&error));
                 }

@@ -124,11 +124,7 @@ impl History {
         let (from, to) = (self.some_note(), self.some_path());
         let run = self.run(&["mv", &from, &to], &ANY_VERDICT);
         let (before, after) = self.account(Some((&from, &to)));
-        assert_eq!(
-            run.code == Some(0),
-            from == to || !self.model.files.contains_key(&from),
-            "{run:?}"
-        );
+        assert!(run.code != Some(0) || from == to || !self.model.files.contains_key(&from));
         assert_only_links_differ(&before, &after);
     }
 

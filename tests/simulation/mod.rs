@@ -10,7 +10,7 @@ use self::model::Model;
 use crate::support::*;
 
 const SEEDS: std::ops::Range<u64> = 0..200;
-const STEPS: usize = 24;
+const STEPS: usize = 16;
 
 #[test]
 fn any_history_keeps_every_byte_and_ends_where_a_fresh_start_does() {

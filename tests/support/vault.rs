@@ -44,7 +44,8 @@ impl Vault {
     /// ```
     pub fn new(fixture: &str) -> Self {
         let scratch = tempfile::Builder::new().prefix("lorekeep-test-").tempdir().unwrap();
-        let binary = env!("CARGO_BIN_EXE_lorekeep").into();
+        let named = std::env::var_os("LOREKEEP_TEST_BINARY");
+        let binary = named.unwrap_or(env!("CARGO_BIN_EXE_lorekeep").into()).into();
         let mut vault = Self { scratch, environment: BTreeMap::new(), binary, user: None };
         fs::create_dir(vault.root()).unwrap();
         fs::create_dir(vault.outside("home")).unwrap();

@@ -46,6 +46,7 @@ impl Watcher {
         watcher
     }
 
+    #[cfg(unix)]
     pub fn pid(&self) -> u32 {
         self.process.0.id()
     }
@@ -64,6 +65,7 @@ impl Watcher {
 
     /// The events not yet waited for, after listening for ten of the quick config's quiet periods
     /// and more. For showing that nothing happens: a slow machine cannot make that fail.
+    #[cfg(unix)]
     pub fn linger(&mut self) -> Vec<String> {
         let end = Instant::now() + Duration::from_secs(1);
         while self.receive(end) {}
