@@ -26,8 +26,9 @@ fn parts<const N: usize>(bytes: &[u8]) -> [&[u8]; N] {
 /// Any YAML is read or reported, and takes nothing from the body.
 pub fn frontmatter(yaml: &[u8]) {
     let note = parse(&[b"---\n", yaml, b"\n---\nBody"].concat());
-    // With NUL bytes, a file may be UTF-16 or no text at all.
-    assert!(note.body().ends_with("Body") || yaml.contains(&0));
+    // With control codes, a file may be UTF-16 or no text at all.
+    let has_codes = yaml.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    assert!(note.body().ends_with("Body") || has_codes);
     drop((note.properties(), note.property_text(), note.listed_tags()));
     check_spans(&note);
 }

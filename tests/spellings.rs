@@ -58,7 +58,11 @@ fn the_config() {
     assert_eq!(check(clean, &respellings, observe), r#"["a.md"] false"#);
 
     let vault = Vault::new("");
-    for (wrong, cause) in [("Exclude: [a]", "Exclude"), ("generate:\n\thealth: false", "tab")] {
+    for (wrong, cause) in [
+        ("Exclude: [a]", "Exclude"),
+        ("generate:\n\thealth: false", "tab"),
+        ("generate: {minNotes: '3'}", "whole number"),
+    ] {
         vault.write(CONFIG, wrong);
         let said = vault.fails(1, &["sync"]).stderr;
         assert!(said.contains("config.yaml:") && said.contains(cause), "{said}");
@@ -110,6 +114,7 @@ fn json_imports() {
     let respellings = [
         ("Decision", "decision"),
         (" Harbor ", "harbor"),
+        (": 7.0,", ": 7,"),
         ("2026-03-24T09:10:00Z", day),
         ("2026-03-24T09:10:00.000+00:00", day),
         ("2026/03/24 09:10", day),
@@ -119,8 +124,9 @@ fn json_imports() {
     let note = check(clean, &respellings, |bytes| {
         let mut shown = import(bytes).0.show("Café");
         format!(
-            "{} {} {} {}",
+            "{} {} {} {} {}",
             shown["path"].take(),
+            shown["properties"]["imported_from"].take(),
             shown["kind"].take(),
             shown["properties"]["created"],
             shown["body"]

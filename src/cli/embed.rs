@@ -62,7 +62,7 @@ pub fn probe(session: &mut Session) -> Result {
         })?;
     let engine = session.engine_at(None)?;
     let (embedder, start) = (engine.embedder()?, Instant::now());
-    let vectors = embedder.embed(&texts).map_err(engine::Error::from)?;
+    let vectors = embedder.embed(&texts)?;
     let seconds = start.elapsed().as_secs_f64();
     let scores = question.map(|question| engine.reranker()?.score(&question, &texts));
     session

@@ -23,7 +23,10 @@ pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, ConfigErr
 }
 
 /// The parser's terms, and what someone who edits a config would say.
-const PLAIN_WORDS: [(&str, &str); 5] = [
+const PLAIN_WORDS: [(&str, &str); 8] = [
+    ("invalid u64", "expected a whole number, with no quotes"),
+    ("invalid u32", "expected a whole number, with no quotes"),
+    ("invalid usize", "expected a whole number, with no quotes"),
     ("unknown field", "unknown key"),
     ("string scalar", "one piece of text"),
     ("mapping start", "`key: value` lines"),

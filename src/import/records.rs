@@ -158,7 +158,8 @@ impl Record {
         match &self.0[field] {
             Value::Null => Ok(None),
             Value::String(text) => Ok(Some(text.clone()).filter(|text| !text.trim().is_empty())),
-            Value::Number(number) => Ok(Some(number.to_string())),
+            // A spreadsheet writes the id 7 as 7.0, which must not make it another row.
+            Value::Number(number) => Ok(Some(number.to_string().trim_end_matches(".0").into())),
             _ => Err(format!("its `{field}` is not text")),
         }
     }
