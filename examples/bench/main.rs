@@ -17,7 +17,7 @@ mod vault;
 use std::fs;
 use std::time::{Duration, Instant};
 
-use support::process::{Cost, measure, milliseconds, percentile};
+use support::process::{Cost, Watcher, measure, milliseconds, percentile};
 use support::{Result, Scratch};
 
 /// Each figure is the median of this many runs, taken in turn with those that it is compared with.
@@ -82,6 +82,13 @@ fn print_amount(step: &str, value: f64, unit: &str, most: f64) {
 impl Scratch {
     fn run(&self, arguments: &[&str]) -> Result<f64> {
         Ok(measure(&mut self.command(arguments))?.milliseconds)
+    }
+
+    /// It embeds nothing, even where models are installed: that would take a core from the rest.
+    fn watch_without_models(&self) -> Result<Watcher> {
+        fs::create_dir_all(&self.home)?;
+        fs::write(self.home.join("settings.yaml"), "models: {watch: false}")?;
+        self.watch()
     }
 
     /// With no index and no generated notes.

@@ -13,7 +13,7 @@ use crate::{QUICK_RUNS, SETTLE, SLOW_RUNS, medians, print_amount, print_ratio};
 const SIZES: [usize; 2] = [10_000, 100_000];
 /// Else the wait for quiet, which is the same at any size, would hide the work.
 const CONFIG: &str = "watch: {generateAfterSeconds: 0.05}\n";
-/// In about a quarter of the notes, and in about one of a thousand.
+/// Among the eighty commonest words, and the ten thousandth.
 const COMMON_WORD: &str = "knowledge";
 const RARE_WORD: usize = 10_000;
 
@@ -48,7 +48,7 @@ pub fn run() -> Result<()> {
         )?;
     }
 
-    let watchers = [ours(0).watch()?, ours(1).watch()?];
+    let watchers = [ours(0).watch_without_models()?, ours(1).watch_without_models()?];
     sleep(SETTLE);
     for (name, query) in [("a rare", generated::word(RARE_WORD)), ("a common", COMMON_WORD.into())]
     {

@@ -101,10 +101,7 @@ impl Bench<'_> {
     fn with_a_watcher(&self) -> Result<()> {
         let ours = &self.ours;
         fs::remove_dir_all(&ours.home)?;
-        let settings = "models: {watch: false}";
-        fs::create_dir(&ours.home)
-            .and_then(|()| fs::write(ours.home.join("settings.yaml"), settings))?;
-        let watcher = ours.watch()?;
+        let watcher = ours.watch_without_models()?;
         sleep(SETTLE);
         self.beside_ripgrep("`search`, with a watcher", &|| self.search(), Some(0.2))?;
         self.beside_ripgrep("`hook`, with a watcher", &|| self.hook(&self.prompt), Some(0.2))?;
