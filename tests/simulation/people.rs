@@ -218,6 +218,8 @@ impl History {
 
     pub(super) fn use_git(&mut self) {
         let Some(mut commits) = self.commits.take() else { return self.edit() };
+        // From nothing, since git misses an edit that keeps a file's size and time within a second.
+        self.vault.git(&["read-tree", "--empty"]);
         self.vault.git(&["add", "--all"]);
         self.vault.git(&["commit", "--quiet", "--allow-empty", "--message", "By hand"]);
         commits.push((self.vault.git(&["rev-parse", "HEAD"]).trim().into(), self.model.clone()));
