@@ -96,8 +96,13 @@ fn in_the_terminal_and_in_json() {
     let name = format!("{}.md", AWKWARD[6]);
     vault.write(&format!("copy of {name}"), vault.bytes(&name));
     vault.write(&format!("broken {name}"), "---\n\"\u{1b}[2J\": 1\n\"\u{1b}[2J\": 2\n---\n");
+    let two_lines = format!("{}.md", AWKWARD[7]);
+    vault.write(&format!("broken {two_lines}"), "---\n[\n---\n[[Plain]]");
     for command in [
         &["sync"][..],
+        &["show", "Plain"],
+        &["forget", &two_lines, "--dry-run"],
+        &["mv", &two_lines, "new", "--dry-run"],
         &["status", "--all"],
         &["list"],
         &["search", "zebra"],
@@ -120,6 +125,7 @@ fn in_the_terminal_and_in_json() {
                 !said.is_empty() && !said.contains(|it: char| it.is_control() && it != '\n'),
                 "{command:?}: {said:?}"
             );
+            assert_lacks(said, "\nFrom two.md");
         }
     }
     assert_eq!(vault.run(&["list"]).stdout.lines().count(), vault.list(&[]).len());

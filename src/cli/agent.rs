@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::json;
 
-use super::output::{FAINT, Output, PLACE, STRONG};
+use super::output::{FAINT, Output, PLACE, STRONG, printable};
 use super::save::text_or_input;
 use super::{Outcome, Result, Session, git};
 use crate::engine::AgentBlock;
@@ -133,7 +133,7 @@ fn show(output: &mut Output, blocks: &[AgentBlock]) -> io::Result<()> {
             paint.with(STRONG, &block.label),
             paint.with(FAINT, about.trim_end())
         ))?;
-        output.line(paint.plain(format!("{}\n", block.text)))?;
+        output.line(format!("{}\n", printable(&block.text)))?;
     }
     Ok(())
 }

@@ -159,7 +159,7 @@ pub fn show(session: &mut Session, args: &args::OneNote) -> Result {
             format!(
                 "{} {}",
                 paint.with(FAINT, format!("{key}:")),
-                paint.plain(property_text(value))
+                printable(&property_text(value))
             )
             .trim_end(),
         )?;

@@ -44,14 +44,16 @@ impl Paint {
         Self { colour: AutoStream::choice(&io::stderr()) != ColorChoice::Never }
     }
 
+    /// On one line: a name may hold a line end, and what follows it would pass for another name.
     pub fn with(self, style: Style, text: impl Display) -> String {
-        // A file's name may hold a line end, and what follows it would pass for another name.
-        let text = text.to_string();
-        let text = if style == PLACE { text.replace('\n', "\u{fffd}") } else { text };
+        self.lines(style, &text.to_string().replace('\n', "\u{fffd}"))
+    }
+
+    fn lines(self, style: Style, text: &str) -> String {
         if self.colour {
-            format!("{style}{}{style:#}", printable(&text))
+            format!("{style}{}{style:#}", printable(text))
         } else {
-            printable(&text).into_owned()
+            printable(text).into_owned()
         }
     }
 
@@ -60,6 +62,7 @@ impl Paint {
     }
 }
 
+/// For text of several lines.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     if text.contains(is_unsafe) { text.replace(is_unsafe, "\u{fffd}").into() } else { text.into() }
@@ -110,7 +113,7 @@ impl Output {
     /// A remark beside the result, on standard error.
     pub fn remark(&mut self, text: impl Display) {
         let _ = self.flush();
-        say(Paint::for_errors().with(FAINT, text));
+        say(Paint::for_errors().lines(FAINT, &text.to_string()));
     }
 
     pub fn warn_if_stale(&mut self, stale: bool) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use super::output::{BAD, FAINT, GOOD, NOTICE, Output, PLACE, STRONG};
+use super::output::{BAD, FAINT, GOOD, NOTICE, Output, PLACE, STRONG, printable};
 use super::upkeep::effect;
 use super::{Failure, Outcome, Result, Session, git};
 use crate::engine::{SaveOutcome, Saved};
@@ -204,10 +204,8 @@ fn print(output: &mut Output, saved: &Saved, place: &str, dry_run: bool) -> io::
     if let Some(note) =
         note.filter(|_| saved.stops.iter().any(|stop| stop.code == FindingCode::Edited))
     {
-        output.line(format!(
-            "\nIts present text:\n{}",
-            paint.plain(note.without_lists().trim_end())
-        ))?;
+        output
+            .line(format!("\nIts present text:\n{}", printable(note.without_lists().trim_end())))?;
     }
     Ok(())
 }

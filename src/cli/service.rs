@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::output::{FAINT, STRONG};
+use super::output::{FAINT, STRONG, printable};
 use super::{Failure, Outcome, Result, Session};
 use crate::engine;
 use crate::setup::service::{Manager, Service, ServiceError};
@@ -98,7 +98,7 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
     }
     let paint = output.paint;
     if let Some(said) = said {
-        output.line(paint.plain(said))?;
+        output.line(printable(&said))?;
         return Ok(Outcome::Done);
     }
     let installed = match was_installed {

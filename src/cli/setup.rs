@@ -5,7 +5,7 @@ use std::io;
 use serde_json::json;
 
 use super::history::print_diff;
-use super::output::{Output, PLACE};
+use super::output::{Output, PLACE, printable};
 use super::{Failure, Outcome, Result, Session};
 use crate::diff::Diff;
 use crate::outside::FileChange;
@@ -107,7 +107,7 @@ pub fn run(session: &mut Session, args: &Args) -> Result {
             "New conversations use {}.\nAccess: {access}. Identity: {identity}. Gate on other memory tools: {gate}.\n{REACH}{unasked}",
             engine.vault.root().display()
         );
-        if output.json { output.remark(notice) } else { output.line(output.paint.plain(notice))? }
+        if output.json { output.remark(notice) } else { output.line(printable(&notice))? }
     }
     Ok(Outcome::Done)
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anstyle::Style;
 use serde_json::{Value, json};
 
-use super::output::{BAD, FAINT, GOOD, NOTICE, Output, PLACE, Paint, problem_lines};
+use super::output::{BAD, FAINT, GOOD, NOTICE, Output, PLACE, Paint, printable, problem_lines};
 use super::{Failure, Outcome, Result, Session, args, git, upkeep};
 use crate::engine::Error;
 use crate::inject;
@@ -111,8 +111,9 @@ fn problems_in<'a>(report: &Report<'a>) -> &'a [Problem] {
 }
 
 fn describe(paint: Paint, root: &Path, report: &Report) -> Option<(&'static str, Style, String)> {
-    let fault =
-        |error: &Error, outlook: &str| paint.plain(format!("{error}. {outlook} {}", error.hint()));
+    let fault = |error: &Error, outlook: &str| {
+        printable(&format!("{error}. {outlook} {}", error.hint())).into_owned()
+    };
     Some(match report {
         Report::Ready { notes, .. } => (
             "watching",
@@ -149,7 +150,7 @@ fn describe(paint: Paint, root: &Path, report: &Report) -> Option<(&'static str,
             ("synced", GOOD, paint.plain(sentences.join(". ")))
         }
         Report::GitTrouble(trouble) => {
-            ("warning", NOTICE, paint.plain(git::describe_trouble(trouble)))
+            ("warning", NOTICE, printable(&git::describe_trouble(trouble)).into_owned())
         }
         Report::CommitsLeftToPlugin => ("git", NOTICE, git::LEFT_TO_PLUGIN.into()),
         Report::Embedded(done) => ("embedded", FAINT, counted(done.embedded, "passage")),
