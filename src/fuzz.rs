@@ -33,7 +33,7 @@ pub fn frontmatter(yaml: &[u8]) {
     check_spans(&note);
 }
 
-/// Each link's span lies in the text, and lines keep their numbers.
+/// Any link can be resolved, and any tag is one word.
 pub fn links(bytes: &[u8]) {
     static FILES: LazyLock<Resolver> =
         LazyLock::new(|| Resolver::new(["a.md", "folder/a.md", "a.png"].map(path)));
@@ -41,22 +41,21 @@ pub fn links(bytes: &[u8]) {
     check_spans(&note);
     for link in &note.links {
         drop((FILES.resolve(&note.meta.path, &link.target), target_key(&link.target)));
-        if let Some(span) = link.fragment.as_ref().and_then(|fragment| note.section(fragment)) {
-            assert!(note.source.text.get(span).is_some());
-        }
     }
     assert!(note.meta.tags.iter().all(|tag| !tag.is_empty() && !tag.contains('\n')));
-    let line_ends = note.source.text.replace("\r\n", "\n").matches(['\r', '\n']).count();
-    assert_eq!(note.searchable_text().matches('\n').count(), line_ends);
     drop((note.chunks(), Canvas::parse(&path("a.canvas"), bytes)));
 }
 
-fn check_spans(note: &Note) {
+/// Spans lie in the text, and lines keep their numbers.
+pub(crate) fn check_spans(note: &Note) {
     let text = &note.source.text;
-    for span in note.links.iter().chain(&note.block_links()).filter_map(|link| link.span.clone()) {
-        assert!(text.get(span).is_some());
-    }
+    let fragments = note.links.iter().filter_map(|link| link.fragment.as_deref());
+    let sections = fragments.chain(["a", "^a", "a#a"]).filter_map(|name| note.section(name));
+    let links = note.links.iter().cloned().chain(note.block_links()).filter_map(|link| link.span);
+    assert!(links.chain(sections).all(|span| text.get(span).is_some()));
     assert!(note.headings.iter().all(|heading| text.is_char_boundary(heading.start)));
+    let line_ends = text.replace("\r\n", "\n").matches(['\r', '\n']).count();
+    assert_eq!(note.searchable_text().matches('\n').count(), line_ends);
 }
 
 /// Filling a block with anything is refused, or leaves the text around it as it was.

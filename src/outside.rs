@@ -13,10 +13,9 @@ pub struct FileChange {
 }
 
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs::metadata(path) {
+    match read_within(path, u64::MAX) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Ok(facts) if !facts.is_file() => Err(io::Error::other("it is not a plain file")),
-        _ => fs::read(path).map(Some),
+        result => result.map(Some),
     }
 }
 

@@ -22,6 +22,7 @@ fn notes() -> impl Strategy<Value = String> {
 }
 
 fn check_spans(note: &Note) {
+    crate::fuzz::check_spans(note);
     let text = &note.source.text;
     for link in note.links.iter().chain(&note.block_links()) {
         let Some(span) = link.span.clone() else { continue };
@@ -31,12 +32,6 @@ fn check_spans(note: &Note) {
             assert_eq!(spelling, link.target, "{text:?}");
         }
     }
-    assert!(note.headings.iter().all(|heading| text.is_char_boundary(heading.start)));
-    for span in ["a", "^a", "a#a"].into_iter().filter_map(|fragment| note.section(fragment)) {
-        assert!(text.get(span).is_some());
-    }
-    let line_ends = text.replace("\r\n", "\n").matches(['\r', '\n']).count();
-    assert_eq!(note.searchable_text().matches('\n').count(), line_ends);
 }
 
 proptest! {
