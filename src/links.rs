@@ -5,8 +5,9 @@
 //! source's folder; then the shortest; then the first. Like Obsidian's, those two tests compare
 //! plain strings and ignore where segments end. Aliases and titles resolve nothing.
 
-use std::collections::HashMap;
+use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::model::{NotePath, fold};
@@ -54,12 +55,18 @@ pub struct Resolver {
 struct Group {
     /// Sorted.
     paths: Vec<NotePath>,
+    /// Made on first use, since most names are never looked up.
+    orders: OnceLock<Box<Orders>>,
+}
+
+#[derive(Debug)]
+struct Orders {
     notes: Namesakes,
     attachments: Namesakes,
 }
 
 /// The files with one folded name, in two orders, so that no lookup need visit them all.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Namesakes {
     by_path: Vec<File>,
     /// Indexes into `by_path`.
@@ -84,18 +91,30 @@ struct Lookup<'a> {
 
 impl Resolver {
     pub fn new(files: impl IntoIterator<Item = NotePath>) -> Self {
-        let mut by_key: HashMap<String, Group> = HashMap::new();
+        let mut by_key: HashMap<String, Group> = HashMap::default();
         for path in files {
-            by_key.entry(file_key(&path)).or_default().paths.push(path);
+            let alone = || Group { paths: Vec::with_capacity(1), ..Group::default() };
+            by_key.entry(file_key(&path)).or_insert_with(alone).paths.push(path);
         }
-        for Group { paths, notes, attachments } in by_key.values_mut() {
+        for Group { paths, .. } in by_key.values_mut() {
             paths.sort_unstable();
             paths.dedup();
-            let numbered = || paths.iter().enumerate();
-            *notes = Namesakes::new(numbered().filter(|(_, path)| path.is_note()));
-            *attachments = Namesakes::new(numbered().filter(|(_, path)| !path.is_note()));
         }
         Self { by_key }
+    }
+
+    /// Says whether there is a file at `path` from now on.
+    pub fn set(&mut self, path: &NotePath, exists: bool) {
+        let key = file_key(path);
+        let mut paths = self.by_key.remove(&key).unwrap_or_default().paths;
+        match (paths.binary_search(path), exists) {
+            (Err(place), true) => paths.insert(place, path.clone()),
+            (Ok(place), false) => drop(paths.remove(place)),
+            _ => {}
+        }
+        if !paths.is_empty() {
+            self.by_key.insert(key, Group { paths, ..Group::default() });
+        }
     }
 
     /// The file that `target`, written in `source`, leads to.
@@ -156,16 +175,29 @@ impl Resolver {
     /// A name with a dot is tried as written, and only if no file has it, with `.md`.
     fn lookup(&self, target: &str) -> Option<Lookup<'_>> {
         let name = fold(last_segment(target));
-        let find = |key: &str, files: fn(&Group) -> &Namesakes, extension| {
-            let group = self.by_key.get(key).filter(|group| !files(group).by_path.is_empty())?;
-            Some(Lookup { paths: &group.paths, files: files(group), extension })
+        let find = |key: &str, choose: fn(&Orders) -> &Namesakes, extension| {
+            let group = self.by_key.get(key)?;
+            let files = Some(choose(group.orders())).filter(|files| !files.by_path.is_empty())?;
+            Some(Lookup { paths: &group.paths, files, extension })
         };
         let as_written = match name.strip_suffix(".md") {
-            Some(stem) => find(stem, |group| &group.notes, ""),
-            None if name.contains('.') => find(&name, |group| &group.attachments, ""),
+            Some(stem) => find(stem, |orders| &orders.notes, ""),
+            None if name.contains('.') => find(&name, |orders| &orders.attachments, ""),
             None => None,
         };
-        as_written.or_else(|| find(&name, |group| &group.notes, ".md"))
+        as_written.or_else(|| find(&name, |orders| &orders.notes, ".md"))
+    }
+}
+
+impl Group {
+    fn orders(&self) -> &Orders {
+        self.orders.get_or_init(|| {
+            let numbered = || self.paths.iter().enumerate();
+            Box::new(Orders {
+                notes: Namesakes::new(numbered().filter(|(_, path)| path.is_note())),
+                attachments: Namesakes::new(numbered().filter(|(_, path)| !path.is_note())),
+            })
+        })
     }
 }
 

@@ -30,6 +30,13 @@ fn warm(vault: &Vault) -> Watcher {
     watcher
 }
 
+/// Never with the write lock in its hands.
+fn suspend(vault: &Vault, watcher: &Watcher) {
+    let lock = fs::File::open(vault.state().join("write.lock")).unwrap();
+    lock.lock().unwrap();
+    watcher.signal(libc::SIGSTOP);
+}
+
 fn wait_until_warm(vault: &Vault) {
     eventually("the watcher answers", || vault.json(&["status"])["watcher"]["warm"] == true);
 }
@@ -132,11 +139,7 @@ fn a_stopped_killed_or_polling_watcher_is_done_without() {
         assert_eq!(vault.json(&["status"])["watcher"]["warm"], false);
     };
     let watcher = warm(&vault);
-    // So that it is not stopped with the lock in its hands.
-    let lock = fs::File::open(vault.state().join("write.lock")).unwrap();
-    lock.lock().unwrap();
-    watcher.signal(libc::SIGSTOP);
-    lock.unlock().unwrap();
+    suspend(&vault, &watcher);
     check("damson");
     drop(watcher);
     check("elder");
@@ -214,6 +217,57 @@ fn the_watchers_generated_notes_are_those_of_a_sync_after_any_sort_of_edit() {
         watcher.wait_for("updated kept back.md");
         watcher.linger();
         assert_eq!(vault.log().concat().contains("kept back"), config.is_empty());
+    }
+}
+
+/// It lays out the maps from its own copy of the catalog, which other processes change too.
+#[test]
+fn the_watchers_maps_follow_whatever_changes_and_whoever_indexes_it() {
+    let changes: [fn(&Vault); 10] = [
+        |vault| vault.write("Art/new.md", "#oil"),
+        |vault| vault.write("Art/a.png", "It captures the link to a.png.md."),
+        |vault| vault.write("Art MOC.md", "It takes the map's name."),
+        |vault| vault.rename("Art MOC.md", "Art/b.md"),
+        |vault| {
+            vault.append("Home.md", "\n<!-- lorekeep:begin tag=oil -->\n<!-- lorekeep:end -->\n")
+        },
+        |vault| vault.replace("Art/new.md", "#oil", "A summary #oil"),
+        |vault| vault.replace("Lorekeep/Maps/Art MOC.md", "A summary", "Typed over"),
+        |vault| vault.write(".obsidian/app.json", r#"{"useMarkdownLinks": true}"#),
+        |vault| {
+            (0..2100).for_each(|number| vault.write(&format!("Many/{number}.png"), ""));
+            vault.write("Art/last.md", "#oil");
+        },
+        |vault| vault.remove("Art/new.md"),
+    ];
+    for is_first_to_see in [true, false] {
+        let vault =
+            Vault::synced("== Home.md\nhome\n== Art/a.png.md\nalder\n== .obsidian/app.json\n{}");
+        vault.configure("generate: {minNotes: 1}");
+        let watcher = vault.watch();
+        for (number, change) in changes.iter().enumerate() {
+            if !is_first_to_see {
+                suspend(&vault, &watcher);
+            }
+            change(&vault);
+            vault.backdate("Home.md");
+            if !is_first_to_see {
+                vault.list(&[]);
+            }
+            watcher.signal(libc::SIGCONT);
+            let copy = Vault::with_files(&vault.authored());
+            copy.sync();
+            let mut expected = copy.without_logs();
+            expected.retain(|path, _| path.ends_with(".md"));
+            eventually(&format!("the maps follow change {number}"), || {
+                let holds = |(path, bytes): (&String, &Bytes)| {
+                    fs::read(vault.path(path)).is_ok_and(|found| found == bytes.0)
+                };
+                expected.iter().all(holds)
+            });
+        }
+        watcher.stop();
+        vault.assert_settled();
     }
 }
 

@@ -6,6 +6,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use crate::floors::Floors;
+use crate::support::generated::Dice;
 use crate::support::process::{Watcher, milliseconds};
 use crate::support::{Result, Scratch, generated};
 use crate::{QUICK_RUNS, SETTLE, SLOW_RUNS, medians, print_amount, print_ratio};
@@ -58,7 +59,9 @@ pub fn run() -> Result<()> {
     let count = Cell::new(0);
     let change = |size: usize, file: &dyn Fn(usize) -> Result<(String, String)>| {
         let (path, text) = file(count.replace(count.get() + 1))?;
-        until_written(&watchers[size], || Ok(fs::write(ours(size).vault.join(&path), &text)?))
+        let path = ours(size).vault.join(path);
+        fs::create_dir_all(path.parent().ok_or("no folder")?)?;
+        until_written(&watchers[size], || Ok(fs::write(&path, &text)?))
     };
     let edit = |size| {
         change(size, &|number| {
@@ -70,10 +73,22 @@ pub fn run() -> Result<()> {
         })
     };
     compare("an edit, until it is logged", QUICK_RUNS, &edit, Some(2.0))?;
-    let create = |size| {
-        change(size, &|number| Ok((format!("New {number}.md"), format!("Note {number}.\n"))))
+    let like_any = |size: usize, note| {
+        (generated::path(note), generated::text(note, SIZES[size], &mut Dice(note as u64)))
     };
-    compare("a new note, until it is on its maps", SLOW_RUNS, &create, Some(2.0))
+    let create = |size| change(size, &|number| Ok(like_any(size, SIZES[1] + number / 2)));
+    // Each watcher reads every row of the catalog once.
+    compare("the first new note, until it is on its maps", 1, &create, None)?;
+    compare("each further one", QUICK_RUNS, &create, Some(2.0))?;
+    let rewrite = |size| change(size, &|number| Ok(like_any(size, number / 2)));
+    compare("a note rewritten, with other tags, likewise", QUICK_RUNS, &rewrite, Some(2.0))?;
+    sleep(SETTLE);
+    let [small, large] = [watchers[0].resident_megabytes()?, watchers[1].resident_megabytes()?];
+    println!(
+        "| 100,000 notes: the watcher, resident | {large:.0} MB | 10,000: {small:.0} MB | {:.2} |  |",
+        large / small
+    );
+    Ok(())
 }
 
 /// From the save until the watcher has written its generated notes.

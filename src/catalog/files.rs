@@ -179,6 +179,7 @@ impl Catalog {
                    AND copy_key IN (?2, (SELECT copy_key FROM notes WHERE id = ?1))";
         Ok((old.role, &old.meta, &old.blocks, &problems)
             == (record.role, &new.meta, &new.blocks, &record.problems)
+            && old.hash.is_some() == record.hash.is_some()
             && self.one(sql, (id, copy_key), |_| Ok(()))?.is_none())
     }
 

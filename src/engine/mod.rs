@@ -92,8 +92,10 @@ pub struct Engine {
     places: Places,
     loaded: Arc<meaning::Loaded>,
     uses_models: bool,
-    /// `None` in the watcher itself, and for work that is better done in this process.
+    /// `None` in the watcher itself.
     watcher: Option<Line>,
+    /// `None` anywhere else.
+    outline: Option<publish::KeptOutline>,
     home: Home,
     observer: Arc<dyn Fn(Progress) + Send + Sync>,
 }
@@ -141,6 +143,7 @@ impl Engine {
         let places = Places::of_this_process();
         Ok(Self {
             watcher: Some(Line::to(address_in(&state))),
+            outline: None,
             vault,
             state,
             settings,
@@ -158,6 +161,7 @@ impl Engine {
         Ok(Self {
             loaded: Arc::clone(&self.loaded),
             watcher: self.watcher.clone(),
+            outline: self.outline.clone(),
             ..Self::open(self.vault.root(), self.home.clone())?
         })
     }
@@ -166,9 +170,9 @@ impl Engine {
         Self { observer: Arc::new(observer), ..self }
     }
 
-    /// It then scans and runs the models itself, whether or not a watcher would.
-    pub fn on_its_own(self) -> Self {
-        Self { watcher: None, ..self }
+    /// It then scans and runs the models itself, and keeps the outline in memory.
+    pub fn into_watcher(self) -> Self {
+        Self { watcher: None, outline: Some(publish::KeptOutline::default()), ..self }
     }
 
     pub fn watcher_address(&self) -> Address {
@@ -186,6 +190,7 @@ impl Engine {
             loaded: Arc::clone(&self.loaded),
             uses_models: self.uses_models,
             watcher: self.watcher.clone(),
+            outline: self.outline.clone(),
             home: self.home.clone(),
             observer: Arc::new(|_| {}),
         }

@@ -102,14 +102,16 @@ impl Batch {
         Ok(())
     }
 
+    /// Whether it goes through tantivy's indexing threads.
+    pub fn is_large(&self) -> bool {
+        self.lock().unsent.is_none()
+    }
+
     /// Writes the segments of a large batch, which the commit then only has to name.
     pub fn write_ahead(&self) -> Result<()> {
         let mut writing = self.lock();
-        if writing.unsent.is_none() {
-            writing.send_group()?;
-            writing.writer.prepare_commit()?;
-        }
-        Ok(())
+        writing.send_group()?;
+        Ok(writing.writer.prepare_commit().map(drop)?)
     }
 
     /// Commits with `token` as the payload, and waits for merges.

@@ -1,11 +1,13 @@
 //! The Mermaid chart in the vault index.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::entries::ROOT;
+use super::roster::Roster;
 use super::text::one_line;
-use crate::model::{Kind, NoteMeta, shorten};
+use crate::model::{Kind, shorten};
 
 /// The colours of more slices are hard to tell apart.
 const MOST_SLICES: usize = 7;
@@ -22,15 +24,16 @@ const BY_FOLDER: &str = "pie title Notes by folder";
 const BY_KIND: &str = "pie title Notes by kind";
 
 /// Notes by top-level folder, or by kind if they share one. Empty if there is nothing to compare.
-pub fn pie(notes: &[NoteMeta]) -> String {
+pub fn pie(roster: &Roster) -> String {
+    let notes = || roster.items().iter().map(|item| &item.note);
     let folders =
-        notes.iter().map(|note| note.path.as_str().split_once('/').map_or(ROOT, |(top, _)| top));
-    let kinds = notes.iter().map(|note| note.kind.as_ref().map_or("no kind", Kind::as_str));
+        notes().map(|note| note.path.as_str().split_once('/').map_or(ROOT, |(top, _)| top));
+    let kinds = notes().map(|note| note.kind.as_ref().map_or("no kind", Kind::as_str));
     draw(BY_FOLDER, folders).or_else(|| draw(BY_KIND, kinds)).unwrap_or_default()
 }
 
 fn draw<'a>(title: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut counts: HashMap<&str, usize> = HashMap::default();
     for name in names {
         *counts.entry(name).or_default() += 1;
     }
@@ -38,7 +41,7 @@ fn draw<'a>(title: &str, names: impl Iterator<Item = &'a str>) -> Option<String>
         return None;
     }
     let mut slices: Vec<(&str, usize)> = counts.into_iter().collect();
-    slices.sort_by_key(|&(_, count)| Reverse(count));
+    slices.sort_by_key(|&(name, count)| (Reverse(count), name));
     let total: usize = slices.iter().map(|(_, count)| count).sum();
     let visible = slices.partition_point(|(_, count)| count * 100 >= total * LEAST_PERCENT);
     let named = visible.clamp(1, MOST_SLICES - 1);
@@ -47,7 +50,7 @@ fn draw<'a>(title: &str, names: impl Iterator<Item = &'a str>) -> Option<String>
         slices.push(("Others", others));
     }
     let mut chart = format!("{OPENING}\n{title}\n");
-    let mut legends = HashSet::new();
+    let mut legends = HashSet::default();
     for (name, count) in slices {
         let mut legend = legend(name);
         // Mermaid drops a slice whose legend it has seen.

@@ -1,10 +1,12 @@
 //! Writes the lines that list notes, for pages and for the blocks in people's own notes.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
+
 use super::link::Linker;
-use super::listing::{Item, Listing, PAGE};
+use super::listing::{Listing, PAGE};
+use super::roster::Item;
 use super::{Snapshot, text};
 use crate::model::{Filter, NoteMeta, NotePath, Status, fold, shorten};
 
@@ -26,16 +28,18 @@ pub fn block(snapshot: &Snapshot, host: &NotePath, filter: &Filter) -> String {
     let in_project = |note: &NoteMeta| {
         filter.project.as_ref().is_none_or(|name| note.scope.projects().contains(name))
     };
-    let folders = snapshot
-        .notes
-        .chunk_by(|a, b| filter.folder.is_none() || a.path.folder() == b.path.folder());
-    let notes = folders.filter(|notes| by_folder.matches(&notes[0])).flatten();
-    let items = Item::sorted(
-        notes.filter(|note| in_project(note) && by_note.matches(note) && note.path != *host),
-    );
+    let mut folders = HashMap::default();
+    let mut items: Vec<&Item> = Vec::new();
+    for item @ Item { note, .. } in snapshot.notes.items() {
+        let in_folder = filter.folder.is_none()
+            || *folders.entry(note.path.folder()).or_insert_with(|| by_folder.matches(note));
+        if in_folder && in_project(note) && by_note.matches(note) && note.path != *host {
+            items.push(item);
+        }
+    }
 
-    let shown: Vec<&Item> = items.iter().take(PAGE).collect();
-    let list = list(&Linker::new(snapshot, host), &shown, filter.status.as_ref());
+    let shown = &items[..items.len().min(PAGE)];
+    let list = list(&Linker::new(snapshot, host), shown, filter.status.as_ref());
     let ending = match items.len() - shown.len() {
         0 if items.is_empty() => NO_MATCH.to_owned(),
         0 => String::new(),
@@ -93,7 +97,7 @@ fn distinction(namesakes: &[&Item]) -> Option<PartOfPath> {
     }
     let choices: [PartOfPath; 3] = [folder_name, NotePath::stem, NotePath::as_str];
     choices.into_iter().find(|part_of| {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         namesakes.iter().all(|item| seen.insert(part_of(&item.note.path)))
     })
 }

@@ -1,21 +1,22 @@
 //! Lays out the maps of folders.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
-use super::listing::{Item, Listing, PAGE, Section, WORTH_A_PAGE};
+use super::listing::{Listing, PAGE, Section, WORTH_A_PAGE};
 use super::order;
+use super::roster::Item;
 use super::subjects::{Map, Sort};
 
 /// The notes that lie directly in one folder.
 pub struct Folder<'a> {
     path: &'a str,
     key: Vec<u8>,
-    items: Vec<&'a Item<'a>>,
+    items: Vec<&'a Item>,
 }
 
 /// Every folder that holds a note, each followed by those below it.
-pub fn all<'a>(items: &'a [Item<'a>]) -> Vec<Folder<'a>> {
-    let mut by_path: HashMap<&str, Vec<&Item>> = HashMap::new();
+pub fn all<'a>(items: &'a [Item]) -> Vec<Folder<'a>> {
+    let mut by_path: HashMap<&str, Vec<&Item>> = HashMap::default();
     for item in items {
         by_path.entry(item.note.path.folder()).or_default().push(item);
     }

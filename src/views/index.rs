@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::draft::Pages;
 use super::link::Linker;
-use super::listing::{Item, Listing, PAGE};
+use super::listing::{Listing, PAGE};
 use super::maps::Atlas;
 use super::names::Landmark;
 use super::plan::{Plan, Rest};
+use super::roster::Roster;
 use super::subjects::{Map, Sort};
 use super::text::{SEPARATOR, paragraphs};
 use super::{Page, Snapshot, chart, entries};
@@ -23,7 +25,7 @@ const SECTIONS: [(Sort, &str); 4] = [
 ];
 
 /// `pages` are all the others. A list that is too long for the index is added to them.
-pub fn page(snapshot: &Snapshot, plan: &Plan, atlas: &mut Atlas, pages: &mut Vec<Page>) -> Page {
+pub fn page(snapshot: &Snapshot, plan: &Plan, atlas: &mut Atlas, pages: &mut Pages) -> Page {
     let path = Landmark::VaultIndex.path(snapshot);
     let mut index = Index { linker: Linker::new(snapshot, &path), atlas, pages };
     let mut parts = vec![index.top()];
@@ -52,7 +54,7 @@ fn section(heading: &str, body: String) -> String {
 struct Index<'i, 'a> {
     linker: Linker<'i>,
     atlas: &'i mut Atlas<'a>,
-    pages: &'i mut Vec<Page>,
+    pages: &'i mut Pages,
 }
 
 impl Index<'_, '_> {
@@ -79,10 +81,10 @@ impl Index<'_, '_> {
         let first = first.map(&mut as_note);
         let notes: Vec<NoteMeta> = maps.map(as_note).collect();
         if notes.len() > PAGE {
-            return self.overflow(heading, notes.iter().chain(&first));
+            return self.overflow(heading, notes.into_iter().chain(first).collect());
         }
-        let items = Item::sorted(&notes);
-        let links = first.iter().chain(items.iter().map(|item| item.note)).map(|note| {
+        let notes = Roster::new(notes);
+        let links = first.iter().chain(notes.items().iter().map(|item| &item.note)).map(|note| {
             (
                 self.linker.mention(&note.path, &note.title),
                 note.summary.as_deref().unwrap_or_default(),
@@ -101,27 +103,24 @@ impl Index<'_, '_> {
     fn retired(&mut self, heading: &str, own_path: &NotePath) -> String {
         let snapshot = self.linker.snapshot;
         let logs = snapshot.logs.iter().filter(|_| snapshot.config.logs).map(|log| &log.path);
-        let linked: HashSet<&NotePath> =
-            self.pages.iter().map(|page| &page.path).chain(logs).chain([own_path]).collect();
-        let notes: Vec<&NoteMeta> =
-            snapshot.written_in.iter().filter(|note| !linked.contains(&note.path)).collect();
+        let pages = self.pages.worded.iter().map(|page| &page.path).chain(&self.pages.unchanged);
+        let linked: HashSet<&NotePath> = pages.chain(logs).chain([own_path]).collect();
+        let notes = snapshot.written_in.iter().filter(|note| !linked.contains(&note.path));
+        let notes: Vec<NoteMeta> = notes.cloned().collect();
         if notes.len() > PAGE {
             return self.overflow(heading, notes);
         }
-        entries::list(&self.linker, &Item::sorted(notes).iter().collect::<Vec<_>>(), None)
+        entries::list(&self.linker, &Vec::from_iter(Roster::new(notes).items()), None)
     }
 
     /// Moves a list to pages of its own, and gives the line that leads there.
-    fn overflow<'n>(
-        &mut self,
-        heading: &str,
-        notes: impl IntoIterator<Item = &'n NoteMeta>,
-    ) -> String {
-        let items = Item::sorted(notes);
+    fn overflow(&mut self, heading: &str, notes: Vec<NoteMeta>) -> String {
+        let notes = Roster::new(notes);
         let name = format!("All {}", heading.to_lowercase());
-        let map = Map::new(Sort::Overflow, &name, Listing::flat(items.iter().collect()));
-        self.atlas.render(&map, self.pages);
+        let map = Map::new(Sort::Overflow, &name, Listing::flat(notes.items().iter().collect()));
+        let drafts = self.atlas.draft(&map);
+        self.pages.worded.extend(drafts.iter().map(|draft| draft.word(self.linker.snapshot)));
         let link = self.linker.mention(&self.atlas.path(&map.subject), &name);
-        format!("- {link}: {}\n", counted(items.len(), "note"))
+        format!("- {link}: {}\n", counted(notes.len(), "note"))
     }
 }

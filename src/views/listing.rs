@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::order;
-use crate::model::NoteMeta;
+use super::roster::Item;
 
 /// The most entries on a page. Obsidian opens that many links at once, also on a phone.
 pub const PAGE: usize = 500;
@@ -12,33 +12,13 @@ pub const PAGE: usize = 500;
 /// whole vault take half of the default budget.
 pub const WORTH_A_PAGE: usize = 100;
 
-/// A note with its place in the order: by title, then by path.
-pub struct Item<'a> {
-    pub note: &'a NoteMeta,
-    pub key: Vec<u8>,
-}
-
-impl<'a> Item<'a> {
-    pub fn sorted(notes: impl IntoIterator<Item = &'a NoteMeta>) -> Vec<Self> {
-        let item =
-            |note: &'a NoteMeta| Self { note, key: order::key(&note.title, note.path.as_str()) };
-        let mut items: Vec<Self> = notes.into_iter().map(item).collect();
-        items.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        items
-    }
-
-    pub fn has_title_of(&self, other: &Self) -> bool {
-        order::text_part(&self.key) == order::text_part(&other.key)
-    }
-}
-
 #[derive(Default)]
 pub struct Section<'a> {
     /// Empty for the entries that come before any heading.
     pub heading: String,
     /// Sections are in the order of their keys.
     pub key: Vec<u8>,
-    pub items: Vec<&'a Item<'a>>,
+    pub items: Vec<&'a Item>,
 }
 
 /// One page of a long list.
@@ -55,7 +35,7 @@ pub struct Listing<'a> {
     pub parts: Vec<Part>,
 }
 
-type Row<'s, 'a> = (&'s Section<'a>, &'a Item<'a>);
+type Row<'s, 'a> = (&'s Section<'a>, &'a Item);
 
 impl<'a> Listing<'a> {
     pub fn new(sections: Vec<Section<'a>>) -> Self {
@@ -75,7 +55,7 @@ impl<'a> Listing<'a> {
         Self { sections, parts }
     }
 
-    pub fn flat(items: Vec<&'a Item<'a>>) -> Self {
+    pub fn flat(items: Vec<&'a Item>) -> Self {
         Self::new(vec![Section { items, ..Section::default() }])
     }
 
@@ -84,7 +64,7 @@ impl<'a> Listing<'a> {
     }
 
     /// The headings that `rows` fall under, each with its share of them.
-    pub fn slice(&self, rows: Range<usize>) -> impl Iterator<Item = (&str, &[&'a Item<'a>])> {
+    pub fn slice(&self, rows: Range<usize>) -> impl Iterator<Item = (&str, &[&'a Item])> {
         let mut passed = 0;
         self.sections.iter().filter_map(move |section| {
             let within = |row: usize| row.saturating_sub(passed).min(section.items.len());

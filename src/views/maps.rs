@@ -1,13 +1,14 @@
-//! Names the maps and project indexes, and writes their pages.
+//! Names the maps and project indexes, and lays out their pages.
 
 use std::collections::HashMap;
 
+use super::draft::Draft;
 use super::link::{Linker, UP};
 use super::listing::Part;
 use super::names::{Names, is_own_name};
 use super::subjects::{Map, Sort, Subject};
-use super::text::{SEPARATOR, paragraphs};
-use super::{Page, Snapshot, entries, folders};
+use super::text::SEPARATOR;
+use super::{Snapshot, folders};
 use crate::model::{NotePath, counted};
 
 pub const PREVIOUS: &str = "← ";
@@ -44,12 +45,19 @@ impl<'a> Atlas<'a> {
         self.paths.entry(subject.clone()).or_insert_with(claim).clone()
     }
 
-    /// Adds the pages of a map that the vault index links to, and of the maps below it.
-    pub fn render(&mut self, map: &Map, pages: &mut Vec<Page>) {
-        self.render_below(None, map, pages);
+    /// The pages of a map that the vault index links to, and of the maps below it.
+    pub fn draft<'m>(&mut self, map: &'m Map) -> Vec<Draft<'m>> {
+        let mut drafts = Vec::new();
+        self.draft_below(None, map, &mut drafts);
+        drafts
     }
 
-    fn render_below(&mut self, parent: Option<&Subject>, map: &Map, pages: &mut Vec<Page>) {
+    fn draft_below<'m>(
+        &mut self,
+        parent: Option<&Subject>,
+        map: &'m Map,
+        drafts: &mut Vec<Draft<'m>>,
+    ) {
         let path = self.path(&map.subject);
         let linker = Linker::new(self.snapshot, &path);
         let up = match parent {
@@ -60,10 +68,10 @@ impl<'a> Atlas<'a> {
         let count = map.children.is_empty().then(|| counted(map.size(), "note"));
         let top = up.into_iter().chain(count).collect::<Vec<_>>().join(SEPARATOR);
 
-        let mut subfolders = String::new();
+        let mut links = String::new();
         for child in &map.children {
             let label = folders::spaced(&child.subject.name[map.subject.name.len() + 1..]);
-            subfolders +=
+            links +=
                 &format!("- {} (folder)\n", linker.mention(&self.path(&child.subject), &label));
         }
 
@@ -71,39 +79,26 @@ impl<'a> Atlas<'a> {
         let name = |part: &Part| self.names.for_part(folder, &path, part.border.as_deref());
         let part_paths: Vec<NotePath> = map.listing.parts.iter().map(name).collect();
         let parts: Vec<(&Part, &NotePath)> = map.listing.parts.iter().zip(&part_paths).collect();
-        let body = if parts.is_empty() {
-            entries::sections(&linker, &map.listing, 0..map.listing.size(), "##")
-        } else {
-            let line = |&(part, path): &(&Part, &NotePath)| {
-                format!(
-                    "- {}: {}\n",
-                    part_link(&linker, part, path),
-                    counted(part.rows.len(), "note")
-                )
-            };
-            parts.iter().map(line).collect()
-        };
-        // A list that follows another joins it, and a blank line between would space them both out.
-        let lists = if body.starts_with('-') {
-            [subfolders + &body, String::new()]
-        } else {
-            [subfolders, body]
-        };
-        pages
-            .push(Page { content: paragraphs([top].into_iter().chain(lists)), path: path.clone() });
-        pages.extend((0..parts.len()).map(|number| self.part_page(map, &path, &parts, number)));
+        for (part, path) in &parts {
+            let (link, count) = (part_link(&linker, part, path), counted(part.rows.len(), "note"));
+            links += &format!("- {link}: {count}\n");
+        }
+        let listing = &map.listing;
+        let rows = 0..if parts.is_empty() { listing.size() } else { 0 };
+        drafts.push(Draft { path: path.clone(), top, links, listing, rows, bottom: String::new() });
+        drafts.extend((0..parts.len()).map(|number| self.part_page(map, &path, &parts, number)));
         for child in &map.children {
-            self.render_below(Some(&map.subject), child, pages);
+            self.draft_below(Some(&map.subject), child, drafts);
         }
     }
 
-    fn part_page(
+    fn part_page<'m>(
         &self,
-        map: &Map,
+        map: &'m Map,
         head: &NotePath,
         parts: &[(&Part, &NotePath)],
         number: usize,
-    ) -> Page {
+    ) -> Draft<'m> {
         let (part, path) = parts[number];
         let linker = Linker::new(self.snapshot, path);
         let link =
@@ -113,8 +108,14 @@ impl<'a> Atlas<'a> {
         let ways: Vec<String> =
             [Some(up(&linker, head, &map.subject)), previous, next].into_iter().flatten().collect();
         let ways = ways.join(SEPARATOR);
-        let body = entries::sections(&linker, &map.listing, part.rows.clone(), "##");
-        Page { path: path.clone(), content: paragraphs([ways.clone(), body, ways]) }
+        Draft {
+            path: path.clone(),
+            top: ways.clone(),
+            links: String::new(),
+            listing: &map.listing,
+            rows: part.rows.clone(),
+            bottom: ways,
+        }
     }
 }
 

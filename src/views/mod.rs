@@ -4,6 +4,7 @@
 //! gives each page a file. Whatever comes from a note reaches a page through `text` or `link`.
 
 mod chart;
+mod draft;
 mod entries;
 mod folders;
 mod health;
@@ -15,18 +16,21 @@ mod maps;
 mod names;
 mod order;
 mod plan;
+mod roster;
 mod subjects;
 #[cfg(test)]
 mod tests;
 mod text;
 mod typed;
 
-pub use names::is_generated_name;
+pub use draft::{Pages, Worded};
+pub use names::{Landmark, is_generated_name};
+pub use roster::Roster;
 pub use typed::typed_lines;
 
 use crate::config::GenerateConfig;
 use crate::links::Resolver;
-use crate::model::{Filter, NoteMeta, NotePath, Problem};
+use crate::model::{ContentHash, Filter, NoteMeta, NotePath, Problem};
 use crate::note::BlockSpec;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -40,8 +44,8 @@ pub enum LinkStyle {
 pub struct Snapshot<'a> {
     pub config: &'a GenerateConfig,
     pub link_style: LinkStyle,
-    /// The notes to map, sorted by path: no template, excluded file or generated note.
-    pub notes: &'a [NoteMeta],
+    /// The notes to map: no template, excluded file or generated note.
+    pub notes: &'a Roster,
     /// Generated notes that someone wrote in. Those that are no longer a page stay reachable.
     pub written_in: &'a [NoteMeta],
     /// Every file whose base name a generated note must not take: all but our own pages and logs.
@@ -73,30 +77,29 @@ pub struct Page {
 }
 
 impl Snapshot<'_> {
-    /// The one name that a log links to on its own account, as a resolver's key.
-    pub const LOG_INDEX_KEY: &'static str = "log index";
-
-    /// The vault index (first), project indexes, maps, the log index and the health note.
-    pub fn pages(&self) -> Vec<Page> {
+    /// The vault index (first), project indexes, maps, the log index and the health note. `held`
+    /// gives the hash of what a page holds now.
+    pub fn pages(
+        &self,
+        earlier: &mut Worded,
+        held: impl Fn(&NotePath) -> Option<ContentHash>,
+    ) -> Pages {
         if !self.config.enabled {
-            return Vec::new();
+            return Pages::default();
         }
-        let items = listing::Item::sorted(self.notes);
-        let plan = plan::Plan::new(self, &items);
+        let plan = plan::Plan::new(self);
         let mut atlas = maps::Atlas::new(self, plan.maps());
-        let mut pages = Vec::new();
-        for map in plan.maps() {
-            atlas.render(map, &mut pages);
-        }
+        let drafts = plan.maps().flat_map(|map| atlas.draft(map)).collect();
+        let mut pages = earlier.finish(self, drafts, held);
         if self.config.logs {
-            pages.push(log::index(self));
+            pages.worded.push(log::index(self));
         }
         if self.config.health {
-            pages.push(health::page(self));
+            pages.worded.push(health::page(self));
         }
         if self.config.vault_index {
             let index = index::page(self, &plan, &mut atlas, &mut pages);
-            pages.insert(0, index);
+            pages.worded.insert(0, index);
         }
         pages
     }

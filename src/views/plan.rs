@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Snapshot;
 use super::entries::ROOT;
 use super::folders::{self, Tree};
-use super::listing::{Item, PAGE, WORTH_A_PAGE, most_parts};
+use super::listing::{PAGE, WORTH_A_PAGE, most_parts};
 use super::subjects::{self, Group, Map, Sort};
 use crate::model::ContentHash;
 
@@ -39,8 +39,8 @@ pub enum Rest<'a> {
 impl<'a> Plan<'a> {
     /// Each sort is taken largest first, up to the first map that does not fit. Passing over that
     /// one for smaller ones would let a single note trade it for many of them.
-    pub fn new(snapshot: &Snapshot, items: &'a [Item<'a>]) -> Self {
-        let config = snapshot.config;
+    pub fn new(snapshot: &Snapshot<'a>) -> Self {
+        let (config, items) = (snapshot.config, snapshot.notes.items());
         let mut room = room(snapshot);
         let folders = folders::all(items);
         let vault = Tree::vault(&folders);

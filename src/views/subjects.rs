@@ -1,10 +1,13 @@
 //! What a map can be about, and which notes belong to each project, tag and topic family.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::entries::ARCHIVED;
-use super::listing::{Item, Listing, Section};
+use super::listing::{Listing, Section};
 use super::order;
+use super::roster::Item;
 use crate::model::{Kind, capitalised, fold};
 
 /// Else a tag would cost the square of its length, since each parent repeats the one before.
@@ -53,7 +56,7 @@ impl<'a> Map<'a> {
 /// The notes of one subject, in order.
 pub struct Group<'a> {
     pub subject: Subject,
-    pub items: Vec<&'a Item<'a>>,
+    pub items: Vec<&'a Item>,
 }
 
 impl<'a> Group<'a> {
@@ -66,15 +69,15 @@ impl<'a> Group<'a> {
     }
 }
 
-pub fn projects<'a>(items: &'a [Item<'a>]) -> Vec<Group<'a>> {
+pub fn projects<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
     group(Sort::Project, items, |item| item.note.scope.projects().iter().map(String::as_str))
 }
 
-pub fn topics<'a>(items: &'a [Item<'a>]) -> Vec<Group<'a>> {
+pub fn topics<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
     group(Sort::Topic, items, |item| item.note.topic_key.as_ref().and_then(|key| key.family()))
 }
 
-pub fn tags<'a>(items: &'a [Item<'a>]) -> Vec<Group<'a>> {
+pub fn tags<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
     let spellings: HashSet<&String> = items.iter().flat_map(|item| &item.note.tags).collect();
     let folded: HashMap<&String, String> =
         spellings.into_iter().map(|tag| (tag, fold(tag))).collect();
@@ -106,10 +109,10 @@ fn sets_scope(tag: &str) -> bool {
 /// In no particular order.
 fn group<'a, 'n, Names: IntoIterator<Item = &'n str>>(
     sort: Sort,
-    items: &'a [Item<'a>],
-    names_of: impl Fn(&'a Item<'a>) -> Names,
+    items: &'a [Item],
+    names_of: impl Fn(&'a Item) -> Names,
 ) -> Vec<Group<'a>> {
-    let mut groups: HashMap<&str, Vec<&Item>> = HashMap::new();
+    let mut groups: HashMap<&str, Vec<&Item>> = HashMap::default();
     for item in items {
         for name in names_of(item) {
             let members = groups.entry(name).or_default();
@@ -126,7 +129,7 @@ fn group<'a, 'n, Names: IntoIterator<Item = &'n str>>(
 }
 
 /// A section for each kind, then the notes of no kind, then the archived ones.
-fn by_kind<'a>(items: &[&'a Item<'a>]) -> Vec<Section<'a>> {
+fn by_kind<'a>(items: &[&'a Item]) -> Vec<Section<'a>> {
     let mut shelves: BTreeMap<(u8, Option<&Kind>), Vec<&Item>> = BTreeMap::new();
     for &item in items {
         let shelf = match &item.note.kind {
@@ -137,7 +140,7 @@ fn by_kind<'a>(items: &[&'a Item<'a>]) -> Vec<Section<'a>> {
         shelves.entry(shelf).or_default().push(item);
     }
     let has_kinds = shelves.keys().any(|(_, kind)| kind.is_some());
-    let section = |((rank, kind), items): ((u8, Option<&Kind>), Vec<&'a Item<'a>>)| {
+    let section = |((rank, kind), items): ((u8, Option<&Kind>), Vec<&'a Item>)| {
         let heading = match kind {
             Some(kind) => capitalised(kind.as_str()),
             None if items[0].note.is_archived() => ARCHIVED.to_owned(),

@@ -159,7 +159,7 @@ impl<'a> Watcher<'a> {
         let (sender, hints) = mpsc::channel();
         Ok(Self {
             ledger: Arc::new(Ledger::new(engine.state.cookies())),
-            engine: engine.on_its_own(),
+            engine: engine.into_watcher(),
             report,
             socket: None,
             unique,

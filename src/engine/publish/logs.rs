@@ -1,5 +1,5 @@
 //! Adds to the logs alone. That is all that most edits call for, and it takes no longer in a large
-//! vault than in a small one, whereas the maps are laid out from every note.
+//! vault than in a small one, whereas laying out the maps looks at every note.
 
 use std::collections::BTreeSet;
 
@@ -11,9 +11,9 @@ use crate::engine::ownership::Owner;
 use crate::engine::refresh::OUTLINE;
 use crate::engine::{Result, Writer};
 use crate::links::{Resolver, file_key, target_key};
-use crate::model::{NotePath, Role};
+use crate::model::{NotePath, Role, fold};
 use crate::note::{BlockSpec, Note};
-use crate::views::{LogNote, Snapshot};
+use crate::views::{Landmark, LogNote};
 
 impl Writer<'_> {
     /// `None` if more than the logs may be out of date. The index must be fresh.
@@ -29,7 +29,9 @@ impl Writer<'_> {
             return Ok(Some(published));
         }
         // A log that grew is no change to the outline, but any other outcome may be.
-        let is_complete = self.carry_out(plan, Manner::Patient, &mut published)?.is_complete;
+        let problems = self.catalog.problems()?;
+        let is_complete =
+            self.carry_out(plan, &problems, Manner::Patient, &mut published)?.is_complete;
         self.catalog.set(&OUTLINED, &is_complete.then_some(self.inputs(&OUTLINE)?))?;
         published.deferred |= !is_complete;
         Ok(Some(published))
@@ -40,9 +42,10 @@ impl Writer<'_> {
         let (mut plan, mut rows, mut logs) = (Plan::default(), Vec::new(), Vec::new());
         let mut keys: BTreeSet<String> =
             unlogged.values().flatten().map(|entry| file_key(&entry.path)).collect();
+        let existing = self.catalog.generated_logs()?;
         for (month, project) in unlogged.keys().cloned() {
             let spec = BlockSpec::Log { month: month.clone(), project: project.clone() };
-            let Some(row) = self.only_log(&spec)? else { return Ok(None) };
+            let Some(row) = self.only_log(&existing, &spec) else { return Ok(None) };
             let path = row.meta.path.clone();
             let Ok(bytes) = self.engine.vault.read(&path) else { return Ok(None) };
             keys.extend(
@@ -66,15 +69,14 @@ impl Writer<'_> {
         Ok(Some(plan))
     }
 
-    fn only_log(&self, spec: &BlockSpec) -> Result<Option<NoteRow>> {
-        let mut rows = self.catalog.generated_logs()?;
-        rows.retain(|row| row.blocks.iter().any(|block| block.spec == *spec));
+    fn only_log(&self, logs: &[NoteRow], spec: &BlockSpec) -> Option<NoteRow> {
+        let mut rows = logs.iter().filter(|row| row.blocks.iter().any(|block| block.spec == *spec));
         let is_plain = |row: &NoteRow| {
             row.blocks.len() == 1
                 && row.role != Role::Template
                 && self.engine.owner(row, false) == Owner::Lorekeep
         };
-        Ok(rows.pop().filter(|row| rows.is_empty() && is_plain(row)))
+        rows.next().filter(|row| rows.next().is_none() && is_plain(row)).cloned()
     }
 
     /// The files that a log's links could mean, less Lorekeep's own. `None` if the log index may
@@ -82,7 +84,8 @@ impl Writer<'_> {
     fn files_named(&self, keys: BTreeSet<String>) -> Result<Option<Resolver>> {
         let mut files: Vec<NotePath> = Vec::new();
         let folder = self.engine.settings.config.generate.folder.as_str();
-        for key in keys.iter().map(String::as_str).chain([Snapshot::LOG_INDEX_KEY]) {
+        let log_index = fold(Landmark::LogIndex.name());
+        for key in keys.iter().chain([&log_index]) {
             for path in self.catalog.paths_named(key)? {
                 let row =
                     path.is_within(folder).then(|| self.catalog.note(&path)).transpose()?.flatten();
@@ -91,7 +94,6 @@ impl Writer<'_> {
                 }
             }
         }
-        Ok(Some(Resolver::new(files))
-            .filter(|files| files.named(Snapshot::LOG_INDEX_KEY).is_empty()))
+        Ok(Some(Resolver::new(files)).filter(|files| files.named(&log_index).is_empty()))
     }
 }

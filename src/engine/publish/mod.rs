@@ -3,6 +3,7 @@
 mod apply;
 mod entries;
 mod logs;
+mod outline;
 mod plan;
 mod unshared;
 
@@ -28,6 +29,7 @@ const OUTLINED: Key<Option<ContentHash>> = Key::new("outlined");
 pub(super) const OBSTACLES: Key<Vec<Problem>> = Key::new("obstacles");
 
 pub(super) use entries::{MOVED_AWAY, NOT_TO_LOG, UNLOGGED};
+pub(super) use outline::KeptOutline;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manner {
@@ -103,17 +105,23 @@ impl Writer<'_> {
 
     /// True when another round would change nothing.
     fn publish_round(&self, manner: Manner, published: &mut Published) -> Result<bool> {
-        let plan = self.plan_edits(&self.catalog.problems()?)?;
-        let Round { is_final, is_complete } = self.carry_out(plan, manner, published)?;
+        let problems = self.catalog.problems()?;
+        let plan = self.plan_edits(&problems)?;
+        let Round { is_final, is_complete } = self.carry_out(plan, &problems, manner, published)?;
         for (key, revision) in [(&PUBLISHED, &REVISION), (&OUTLINED, &OUTLINE)] {
             self.catalog.set(key, &is_complete.then_some(self.inputs(revision)?))?;
         }
         Ok(is_final)
     }
 
-    /// Writes, and indexes what it wrote.
-    fn carry_out(&self, plan: Plan, manner: Manner, published: &mut Published) -> Result<Round> {
-        let problems = self.catalog.problems()?;
+    /// Writes, and indexes what it wrote. `problems` are the catalog's as the plan found them.
+    fn carry_out(
+        &self,
+        plan: Plan,
+        problems: &[Problem],
+        manner: Manner,
+        published: &mut Published,
+    ) -> Result<Round> {
         let applied = self.apply_edits(plan, manner)?;
         let extent =
             Extent::Paths(applied.written.keys().chain(&applied.overtaken).cloned().collect());

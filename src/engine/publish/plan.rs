@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::entries::{LogName, Unlogged};
+use super::outline::{Inventory, is_disposable};
 use crate::catalog::{NoteRow, StoredBlock, Written};
-use crate::engine::ownership::Owner;
 use crate::engine::problems::{clashes, copies};
 use crate::engine::{Result, Writer};
 use crate::links::Resolver;
-use crate::model::{ContentHash, NoteMeta, NotePath, Problem, ProblemCode, Role};
+use crate::model::{ContentHash, NotePath, Problem, ProblemCode};
 use crate::note::{BlockSpec, Note};
-use crate::views::{self, LinkStyle, LogNote, Snapshot};
+use crate::views::{self, LinkStyle, LogNote, Roster, Snapshot};
 
 pub enum Edit {
     Create {
@@ -41,29 +41,14 @@ pub struct Plan {
     pub is_first: bool,
 }
 
-/// The catalog's notes, sorted into what views take.
-#[derive(Default)]
-struct Inventory {
-    notes: Vec<NoteMeta>,
-    written_in: Vec<NoteMeta>,
-    logs: Vec<LogNote>,
-    /// The generated notes that this vault's Lorekeep keeps; not those of a vault inside it.
-    own: BTreeMap<NotePath, NoteRow>,
-    /// Other notes with blocks.
-    hosts: Vec<NoteRow>,
-}
-
 impl Writer<'_> {
     pub(super) fn plan_edits(&self, problems: &[Problem]) -> Result<Plan> {
-        let settings = &self.engine.settings;
-        let config = &settings.config.generate;
         let mut plan = Plan { written: self.catalog.written()?, ..Plan::default() };
-        let Inventory { mut notes, written_in, mut logs, mut own, hosts } =
-            self.inventory(&plan.written)?;
+        let (mut outline, Inventory { written_in, mut logs, mut own, hosts }) =
+            self.take_outline(&plan.written)?;
         plan.is_first = own.is_empty();
-        let unshared = self.unshared(None)?;
+        let unshared = &outline.unshared;
         let is_shared = |path: &NotePath| !unshared.holds(path.as_str());
-        notes.retain(|note| is_shared(&note.path));
         let shared_groups = |mut groups: Vec<Vec<NotePath>>| {
             groups.iter_mut().for_each(|group| group.retain(is_shared));
             groups.retain(|group| group.len() > 1);
@@ -72,32 +57,27 @@ impl Writer<'_> {
         let shared_problems: Vec<Problem> =
             problems.iter().filter(|problem| !unshared.holds(&problem.path)).cloned().collect();
 
-        // A note of ours that stays behind in a former folder keeps its name like anyone's.
-        let yields_name =
-            |row: &NoteRow| row.meta.path.is_within(config.folder.as_str()) || is_disposable(row);
-        let files = Resolver::new(
-            self.catalog
-                .paths()?
-                .into_iter()
-                .filter(|path| !own.get(path).is_some_and(yields_name)),
-        );
         let (clashes, copies) =
             (shared_groups(clashes(&self.catalog)?), shared_groups(copies(&self.catalog)?));
         let snapshot = Snapshot {
-            notes: &notes,
+            notes: &outline.notes,
             written_in: &written_in,
             problems: &shared_problems,
             clashes: &clashes,
             copies: &copies,
-            ..self.bare_snapshot(&files)
+            ..self.bare_snapshot(&outline.files)
         };
 
         let unlogged = self.unlogged()?;
         let mut contents = self.log_contents(&snapshot, &unlogged, &mut logs, &mut plan);
         logs.sort();
         let snapshot = Snapshot { logs: &logs, ..snapshot };
+        let pages = snapshot.pages(&mut outline.worded, |path| only_page(own.get(path)?));
+        for row in pages.unchanged.iter().filter_map(|path| own.remove(path)) {
+            plan.current.insert(row.meta.path, row.blocks.iter().map(|block| block.hash).collect());
+        }
         contents.extend(
-            snapshot.pages().into_iter().map(|page| (page.path, (BlockSpec::Page, page.content))),
+            pages.worded.into_iter().map(|page| (page.path, (BlockSpec::Page, page.content))),
         );
 
         for (path, (spec, content)) in contents {
@@ -130,21 +110,17 @@ impl Writer<'_> {
         for row in hosts {
             plan.fill(&snapshot, row, None);
         }
+        self.keep_outline(outline)?;
         Ok(plan)
     }
 
     /// With no notes, which is enough to write logs.
     pub(super) fn bare_snapshot<'a>(&'a self, files: &'a Resolver) -> Snapshot<'a> {
-        let settings = &self.engine.settings;
         Snapshot {
-            config: &settings.config.generate,
-            link_style: if settings.obsidian.markdown_links {
-                LinkStyle::Markdown
-            } else {
-                LinkStyle::Wiki
-            },
+            config: &self.engine.settings.config.generate,
+            link_style: self.link_style(),
             files,
-            notes: &[],
+            notes: Roster::EMPTY,
             written_in: &[],
             logs: &[],
             problems: &[],
@@ -153,32 +129,12 @@ impl Writer<'_> {
         }
     }
 
-    fn inventory(&self, written: &BTreeMap<NotePath, Written>) -> Result<Inventory> {
-        let mut inventory = Inventory::default();
-        for row in self.catalog.notes()?.into_iter().filter(|row| row.role != Role::Template) {
-            let path = &row.meta.path;
-            if row.meta.generated && row.meta.authored && row.role == Role::Note {
-                inventory.written_in.push(row.meta.clone());
-            }
-            let is_own = self.engine.owner(&row, written.contains_key(path)) == Owner::Lorekeep;
-            if is_own || self.engine.may_be_unread_output(&row) {
-                inventory.logs.extend(row.blocks.iter().find_map(
-                    |block| match block.spec.clone() {
-                        BlockSpec::Log { month, project } => {
-                            Some(LogNote { month, project, path: path.clone() })
-                        }
-                        _ => None,
-                    },
-                ));
-                inventory.own.insert(path.clone(), row);
-            } else if !row.meta.generated {
-                if !row.blocks.is_empty() && !path.is_conflict_copy() {
-                    inventory.hosts.push(row.clone());
-                }
-                inventory.notes.push(row.meta);
-            }
+    pub(super) fn link_style(&self) -> LinkStyle {
+        if self.engine.settings.obsidian.markdown_links {
+            LinkStyle::Markdown
+        } else {
+            LinkStyle::Wiki
         }
-        Ok(inventory)
     }
 
     /// The new content of each log that has waiting entries. Logs to be created join `logs`.
@@ -252,9 +208,12 @@ impl Plan {
     }
 }
 
-/// Pure output: nobody wrote in it, and it is no history.
-fn is_disposable(row: &NoteRow) -> bool {
-    !row.meta.authored && row.blocks.iter().all(|block| block.spec == BlockSpec::Page)
+/// The hash of its page, if it has no other block.
+fn only_page(row: &NoteRow) -> Option<ContentHash> {
+    match row.blocks.as_slice() {
+        [StoredBlock { spec: BlockSpec::Page, hash }] => Some(*hash),
+        _ => None,
+    }
 }
 
 fn lost_markers(path: &NotePath) -> Problem {

@@ -11,7 +11,7 @@ use crate::model::NotePath;
 const FEW_PATHS: usize = 20;
 
 /// Files and folders, from the vault's root.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Unshared(HashSet<String>);
 
 impl Unshared {

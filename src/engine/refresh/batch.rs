@@ -5,8 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 
 use rayon::prelude::*;
 
-use super::{COMMIT, Commit, Lag, Loss, NEXT_ID, OUTLINE, REVISION, ROOT, Refresh, Refreshed};
-use crate::catalog::JournalEntry;
+use super::outline::Reshaped;
+use super::{COMMIT, Commit, Lag, Loss, NEXT_ID, REVISION, ROOT, Refresh, Refreshed};
+use crate::catalog::{FileRow, JournalEntry};
 use crate::engine::examine::{Content, Examined, Task, examine};
 use crate::engine::publish::MOVED_AWAY;
 use crate::engine::{Error, Progress, Result, Writer};
@@ -33,7 +34,7 @@ pub(super) struct Batch<'a> {
     pub after: BTreeMap<NotePath, Version>,
     /// Memory notes whose age is known only from when they were first seen.
     pub undated: Vec<NotePath>,
-    has_new_outline: bool,
+    reshaped: Reshaped,
     pub outcome: Refreshed,
 }
 
@@ -52,7 +53,7 @@ impl<'a> Batch<'a> {
                 (Some(Fulltext::create(&writer.index.fulltext())?.batch()?), BTreeSet::new())
             }
         };
-        let (ids, before, after, undated, has_new_outline) = Default::default();
+        let (ids, before, after, undated) = Default::default();
         let mut batch = Self {
             writer,
             request,
@@ -63,7 +64,7 @@ impl<'a> Batch<'a> {
             before,
             after,
             undated,
-            has_new_outline,
+            reshaped: Reshaped::At(Vec::new()),
             outcome,
         };
         for id in replayed {
@@ -178,10 +179,10 @@ impl<'a> Batch<'a> {
             self.after.insert(task.path.clone(), after.clone());
             self.journal(&task.path, before, None)?;
         }
-        self.has_new_outline = self.has_new_outline
-            || !task
-                .row
-                .map_or(Ok(false), |row| catalog.has_outline_of(row.id, &content.record))?;
+        let has_outline = |row: FileRow| catalog.has_outline_of(row.id, &content.record);
+        if matches!(self.reshaped, Reshaped::At(_)) && !task.row.map_or(Ok(false), has_outline)? {
+            self.reshaped.add(&task.path);
+        }
         if let Some(row) = task.row {
             self.forget(row.id, row.role.is_note())?;
         }
@@ -232,7 +233,7 @@ impl<'a> Batch<'a> {
             if let Some(version) = versions.remove(&path) {
                 self.journal(&path, Some(version), renamed.get(&path).copied())?;
             }
-            self.has_new_outline = true;
+            self.reshaped.add(&path);
             self.forget(row.id, row.role.is_note())?;
         }
         Ok(())
@@ -267,14 +268,12 @@ impl<'a> Batch<'a> {
     pub(super) fn seal(&mut self, previous: Option<String>) -> Result<Option<String>> {
         let catalog = &self.writer.catalog;
         for &id in &self.lagging {
-            if catalog.note_by_id(id)?.is_some() {
+            if let Some(row) = catalog.note_by_id(id)? {
                 catalog.distrust(id)?;
-                self.has_new_outline = true;
+                self.reshaped.add(&row.meta.path);
             }
         }
-        if self.has_new_outline {
-            catalog.set(&OUTLINE, &random())?;
-        }
+        self.writer.record_reshaping(&self.reshaped, random())?;
         if self.outcome.has_changes {
             let now = jiff::Timestamp::now().as_microsecond().unsigned_abs();
             catalog.set(&REVISION, &now.max(self.writer.revision()?.wrapping_add(1)))?;

@@ -4,6 +4,7 @@
 //! token as its payload. So after a crash tantivy is at the same token, one batch behind, or lost.
 
 mod batch;
+mod outline;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::resume_unwind;
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use self::batch::Batch;
+pub(super) use self::outline::OUTLINE;
 use super::{Engine, Error, Result, Writer};
 use crate::catalog::{Catalog, Key};
 use crate::fulltext::Fulltext;
@@ -28,8 +30,6 @@ pub(super) const COMMIT: Key<Commit> = Key::new("commit");
 /// Rises with every change to what the catalog says of any file. It follows the clock, so a catalog
 /// that was built anew is ahead of the old one, and one from a backup is behind.
 pub(super) const REVISION: Key<u64> = Key::new("revision");
-/// Differs after a change that any generated note but a log may show. Most edits make none.
-pub(super) const OUTLINE: Key<u64> = Key::new("outline");
 /// The settings under which every file got its role. `None` while they are a mixture.
 pub(super) const SETTINGS: Key<Option<ContentHash>> = Key::new("settings");
 const NEXT_ID: Key<u64> = Key::new("next id");
@@ -179,7 +179,8 @@ impl Writer<'_> {
         crash_point("before-catalog-commit");
         // The catalog's commit mostly waits for the disk, so the segments are written beside it.
         std::thread::scope(|scope| {
-            let segments = batch.search.as_ref().map(|search| scope.spawn(|| search.write_ahead()));
+            let segments = batch.search.as_ref().filter(|search| search.is_large());
+            let segments = segments.map(|search| scope.spawn(|| search.write_ahead()));
             transaction.commit()?;
             let written = segments.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
             Ok::<_, Error>(written.transpose()?)

@@ -7,6 +7,7 @@ mod logs;
 mod pages;
 mod paging;
 mod template;
+mod updates;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -66,14 +67,21 @@ impl Vault {
     }
 
     fn view<T>(&self, look: impl FnOnce(&Snapshot) -> T) -> T {
-        let mut notes = self.notes.clone();
-        notes.sort_by(|a, b| a.path.cmp(&b.path));
+        self.view_with(&Roster::new(self.notes.clone()), &Resolver::new(self.files()), look)
+    }
+
+    fn view_with<T>(
+        &self,
+        notes: &Roster,
+        files: &Resolver,
+        look: impl FnOnce(&Snapshot) -> T,
+    ) -> T {
         look(&Snapshot {
             config: &self.config,
             link_style: self.link_style,
-            notes: &notes,
+            notes,
             written_in: &self.written_in,
-            files: &Resolver::new(self.files()),
+            files,
             logs: &self.logs,
             problems: &self.problems,
             clashes: &self.clashes,
@@ -82,7 +90,7 @@ impl Vault {
     }
 
     fn pages(&self) -> Vec<Page> {
-        self.view(|snapshot| snapshot.pages())
+        self.view(|snapshot| snapshot.pages(&mut Worded::default(), |_| None).worded)
     }
 
     /// The pages' paths within the generated folder, sorted.

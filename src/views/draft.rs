@@ -1,0 +1,92 @@
+//! Pages that are laid out but not yet worded. Wording their lists is most of the work of
+//! generating, so it is left out where it is known to give what a page holds already.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::link::Linker;
+use super::listing::Listing;
+use super::text::paragraphs;
+use super::{Page, Snapshot, entries};
+use crate::model::{ContentHash, NotePath};
+
+pub struct Draft<'a> {
+    pub path: NotePath,
+    pub top: String,
+    /// Lines that lead to other pages.
+    pub links: String,
+    pub listing: &'a Listing<'a>,
+    pub rows: Range<usize>,
+    pub bottom: String,
+}
+
+impl Draft<'_> {
+    pub fn word(&self, snapshot: &Snapshot) -> Page {
+        let linker = Linker::new(snapshot, &self.path);
+        let mut entries = entries::sections(&linker, self.listing, self.rows.clone(), "##");
+        let mut links = self.links.clone();
+        // A list that follows another joins it, and a blank line between would space them both out.
+        if entries.starts_with('-') {
+            entries.insert_str(0, &std::mem::take(&mut links));
+        }
+        let content = paragraphs([self.top.clone(), links, entries, self.bottom.clone()]);
+        Page { path: self.path.clone(), content }
+    }
+
+    /// Of all that `word` depends on, the settings aside.
+    fn signature(&self) -> u64 {
+        let Self { path, top, links, listing, rows, bottom } = self;
+        let mut hasher = DefaultHasher::new();
+        (path, top, links, bottom).hash(&mut hasher);
+        for (heading, items) in listing.slice(rows.clone()) {
+            (heading, items.len()).hash(&mut hasher);
+            items.iter().for_each(|item| hasher.write_u64(item.stamp));
+        }
+        hasher.finish()
+    }
+}
+
+/// What each draft came to the last time. It is good for one roster and one set of settings.
+#[derive(Default)]
+pub struct Worded(HashMap<u64, ContentHash>);
+
+#[derive(Default)]
+pub struct Pages {
+    pub worded: Vec<Page>,
+    /// Those that are right as they are.
+    pub unchanged: Vec<NotePath>,
+}
+
+impl Worded {
+    /// `held` gives the hash of what a page holds now.
+    pub(super) fn finish(
+        &mut self,
+        snapshot: &Snapshot,
+        drafts: Vec<Draft>,
+        held: impl Fn(&NotePath) -> Option<ContentHash>,
+    ) -> Pages {
+        let earlier = std::mem::take(&mut self.0);
+        let (mut pages, mut pending) = (Pages::default(), Vec::new());
+        for draft in drafts {
+            let signature = draft.signature();
+            match earlier.get(&signature).filter(|&&hash| held(&draft.path) == Some(hash)) {
+                Some(&hash) => {
+                    self.0.insert(signature, hash);
+                    pages.unchanged.push(draft.path);
+                }
+                None => pending.push((signature, draft)),
+            }
+        }
+        let word = |(signature, draft): &(u64, Draft)| {
+            let page = draft.word(snapshot);
+            ((*signature, ContentHash::of(&page.content)), page)
+        };
+        let hashes: Vec<_>;
+        (hashes, pages.worded) = pending.par_iter().map(word).unzip();
+        self.0.extend(hashes);
+        pages
+    }
+}
