@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use super::entries::ROOT;
+use super::folders::Tree;
 use super::roster::Roster;
 use super::text::one_line;
 use crate::model::{Kind, shorten};
@@ -24,18 +25,19 @@ const BY_FOLDER: &str = "pie title Notes by folder";
 const BY_KIND: &str = "pie title Notes by kind";
 
 /// Notes by top-level folder, or by kind if they share one. Empty if there is nothing to compare.
-pub fn pie(roster: &Roster) -> String {
-    let notes = || roster.items().iter().map(|item| &item.note);
-    let folders =
-        notes().map(|note| note.path.as_str().split_once('/').map_or(ROOT, |(top, _)| top));
-    let kinds = notes().map(|note| note.kind.as_ref().map_or("no kind", Kind::as_str));
-    draw(BY_FOLDER, folders).or_else(|| draw(BY_KIND, kinds)).unwrap_or_default()
+pub fn pie(notes: &Roster, vault: Tree) -> String {
+    let in_root = notes.len() - vault.branches().map(Tree::size).sum::<usize>();
+    let folders = vault.branches().map(|folder| (folder.path, folder.size()));
+    let kinds = notes.items().iter().map(|item| item.note.kind.as_ref());
+    draw(BY_FOLDER, folders.chain((in_root > 0).then_some((ROOT, in_root))))
+        .or_else(|| draw(BY_KIND, kinds.map(|kind| (kind.map_or("no kind", Kind::as_str), 1))))
+        .unwrap_or_default()
 }
 
-fn draw<'a>(title: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+fn draw<'a>(title: &str, shares: impl Iterator<Item = (&'a str, usize)>) -> Option<String> {
     let mut counts: HashMap<&str, usize> = HashMap::default();
-    for name in names {
-        *counts.entry(name).or_default() += 1;
+    for (name, count) in shares {
+        *counts.entry(name).or_default() += count;
     }
     if counts.len() < 2 {
         return None;

@@ -64,7 +64,7 @@ pub fn sections(linker: &Linker, listing: &Listing, rows: Range<usize>, hashes: 
 /// A line for each item. The status that is `implied` by the surroundings goes unsaid.
 pub fn list(linker: &Linker, items: &[&Item], implied: Option<&Status>) -> String {
     let mut lines = String::new();
-    for namesakes in items.chunk_by(|a, b| a.has_title_of(b)) {
+    for namesakes in items.chunk_by(|a, b| a.key.has_text_of(&b.key)) {
         let tell_apart = distinction(namesakes);
         for Item { note, .. } in namesakes {
             let status = note.status.as_ref().filter(|&status| {

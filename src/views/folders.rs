@@ -1,11 +1,9 @@
 //! Lays out the maps of folders.
 
-use foldhash::HashMap;
-
 use super::listing::{Listing, PAGE, Section, WORTH_A_PAGE};
 use super::order;
 use super::roster::Item;
-use super::subjects::{Map, Sort};
+use super::subjects::{Group, Map, Sort};
 
 /// The notes that lie directly in one folder.
 pub struct Folder<'a> {
@@ -14,14 +12,15 @@ pub struct Folder<'a> {
     items: Vec<&'a Item>,
 }
 
-/// Every folder that holds a note, each followed by those below it.
-pub fn all<'a>(items: &'a [Item]) -> Vec<Folder<'a>> {
-    let mut by_path: HashMap<&str, Vec<&Item>> = HashMap::default();
-    for item in items {
-        by_path.entry(item.note.path.folder()).or_default().push(item);
-    }
-    let folder = |(path, items)| Folder { path, key: order::folder_key(path), items };
-    let mut folders: Vec<Folder> = by_path.into_iter().map(folder).collect();
+/// Each folder is followed by those below it.
+pub fn sorted(groups: Vec<Group>) -> Vec<Folder> {
+    let mut folders: Vec<Folder> = (groups.into_iter())
+        .map(|Group { subject, items }| Folder {
+            path: &subject.name,
+            key: order::folder_key(&subject.name),
+            items,
+        })
+        .collect();
     folders.sort_unstable_by(|a, b| a.key.cmp(&b.key));
     folders
 }

@@ -11,7 +11,7 @@ use super::plan::{Plan, Rest};
 use super::roster::Roster;
 use super::subjects::{Map, Sort};
 use super::text::{SEPARATOR, paragraphs};
-use super::{Page, Snapshot, chart, entries};
+use super::{Page, Snapshot, entries};
 use crate::model::{NoteMeta, NotePath, counted};
 
 /// More maps of one sort than this share a paragraph, so that the index fits a few screens.
@@ -43,7 +43,7 @@ pub fn page(snapshot: &Snapshot, plan: &Plan, atlas: &mut Atlas, pages: &mut Pag
         parts.push(section(if has_folders { "Other notes" } else { "Notes" }, list));
     }
     parts.push(section("Retired pages", index.retired("Retired pages", &path)));
-    parts.push(section("At a glance", chart::pie(snapshot.notes)));
+    parts.push(section("At a glance", plan.chart.clone()));
     Page { content: paragraphs(parts), path }
 }
 
@@ -84,7 +84,7 @@ impl Index<'_, '_> {
             return self.overflow(heading, notes.into_iter().chain(first).collect());
         }
         let notes = Roster::new(notes);
-        let links = first.iter().chain(notes.items().iter().map(|item| &item.note)).map(|note| {
+        let links = first.iter().chain(notes.items().iter().map(|item| &*item.note)).map(|note| {
             (
                 self.linker.mention(&note.path, &note.title),
                 note.summary.as_deref().unwrap_or_default(),

@@ -104,7 +104,7 @@ fn split(rows: &[Row]) -> Vec<Range<usize>> {
 /// Rows under different headings are less alike than any two under one.
 fn likeness((above, before): Row, (section, first): Row) -> (bool, usize) {
     if std::ptr::eq(above, section) {
-        (true, order::shared_bits(&before.key, &first.key))
+        (true, before.key.shared_bits(&first.key))
     } else {
         (false, order::shared_bits(&above.key, &section.key))
     }
@@ -114,7 +114,7 @@ fn border((above, before): Row, (section, first): Row) -> String {
     if !std::ptr::eq(above, section) {
         return section.heading.clone();
     }
-    let start = if first.has_title_of(before) {
+    let start = if first.key.has_text_of(&before.key) {
         order::border(before.note.path.as_str(), first.note.path.as_str())
     } else {
         order::border(&before.note.title, &first.note.title)

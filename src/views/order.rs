@@ -30,9 +30,34 @@ pub fn key(text: &str, tie_break: &str) -> Vec<u8> {
     key
 }
 
-/// The part of a [`key`] that stands for its text.
-pub fn text_part(key: &[u8]) -> &[u8] {
-    key.split(|&byte| byte == END).next().unwrap_or(key)
+/// A [`key`] whose start is at hand, which settles most comparisons without a look elsewhere.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    start: [u8; Self::START],
+    whole: Box<[u8]>,
+}
+
+impl Key {
+    const START: usize = 24;
+
+    pub fn new(text: &str, tie_break: &str) -> Self {
+        let whole = key(text, tie_break);
+        let start = std::array::from_fn(|place| whole.get(place).copied().unwrap_or(END));
+        Self { start, whole: whole.into() }
+    }
+
+    pub fn has_text_of(&self, other: &Self) -> bool {
+        let is_text = |byte: &&u8| **byte != END;
+        self.whole.iter().take_while(is_text).eq(other.whole.iter().take_while(is_text))
+    }
+
+    pub fn shared_bits(&self, other: &Self) -> usize {
+        let at_hand = Self::START.min(self.whole.len()).min(other.whole.len());
+        match shared_bits(&self.start, &other.start) {
+            bits if bits < 8 * at_hand => bits,
+            _ => shared_bits(&self.whole, &other.whole),
+        }
+    }
 }
 
 /// A key under which a folder is followed at once by everything below it.
@@ -108,6 +133,19 @@ mod tests {
     fn numbers_sort_by_value_and_case_only_breaks_ties() {
         let sorted = ["_z", "0", "2", "010", "10", "A", "a", "a 9", "a 10", "a-1", "ab", "É", "f"];
         assert!(sorted.is_sorted_by_key(|text| key(text, text)));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn a_key_with_its_start_at_hand_compares_as_the_whole(
+            start in "a{0,30}",
+            ends in ["[ab1 ]{0,3}", "[ab1 ]{0,3}"],
+        ) {
+            let texts = ends.map(|end| format!("{start}{end}"));
+            let [one, other] = texts.each_ref().map(|text| Key::new(text, ""));
+            assert_eq!(one.cmp(&other), one.whole.cmp(&other.whole));
+            assert_eq!(one.shared_bits(&other), shared_bits(&one.whole, &other.whole));
+        }
     }
 
     #[test]

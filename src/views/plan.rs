@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::Snapshot;
 use super::entries::ROOT;
 use super::folders::{self, Tree};
 use super::listing::{PAGE, WORTH_A_PAGE, most_parts};
 use super::subjects::{self, Group, Map, Sort};
+use super::{Snapshot, chart};
 use crate::model::ContentHash;
 
 /// A modest guest generates this many notes, and one more for every `NOTES_PER_EXTRA` (2%).
@@ -27,6 +27,7 @@ pub struct Plan<'a> {
     pub chosen: Vec<Map<'a>>,
     /// The notes that no folder's map leads to.
     pub rest: Rest<'a>,
+    pub chart: String,
 }
 
 pub enum Rest<'a> {
@@ -40,19 +41,24 @@ impl<'a> Plan<'a> {
     /// Each sort is taken largest first, up to the first map that does not fit. Passing over that
     /// one for smaller ones would let a single note trade it for many of them.
     pub fn new(snapshot: &Snapshot<'a>) -> Self {
-        let (config, items) = (snapshot.config, snapshot.notes.items());
+        let (config, notes) = (snapshot.config, snapshot.notes);
+        let mut all = notes.groups();
+        let mut take = |sort, is_wanted: bool| -> Vec<Group> {
+            all.extract_if(.., |group| is_wanted && group.subject.sort == sort).collect()
+        };
         let mut room = room(snapshot);
-        let folders = folders::all(items);
+        let folders = folders::sorted(take(Sort::Folder, true));
         let vault = Tree::vault(&folders);
+        let chart = chart::pie(notes, vault);
         let mut trees: Vec<Tree> = vault.branches().collect();
         trees.retain(|tree| config.folders && earns_map(snapshot, tree.path, tree.size()));
         trees.sort_by_cached_key(|tree| Reverse(tree.size()));
         let mut chosen: Vec<Map> = trees.iter().map(|tree| tree.map()).collect();
 
         let lists_rest = config.vault_index || config.folders;
-        let costs = reach_costs(&chosen, if lists_rest { items.len() } else { 0 });
+        let costs = reach_costs(&chosen, if lists_rest { notes.len() } else { 0 });
         let least = costs.iter().copied().min().unwrap_or(0);
-        let projects = if config.projects { subjects::projects(items) } else { Vec::new() };
+        let projects = take(Sort::Project, config.projects);
         let projects = largest_that_fit(projects, room.saturating_sub(least));
         room = room.saturating_sub(cost(&projects));
 
@@ -69,14 +75,12 @@ impl<'a> Plan<'a> {
         };
         room = room.saturating_sub(cost(&chosen));
 
-        let mut groups = if config.tags { subjects::tags(items) } else { Vec::new() };
-        if config.topics {
-            groups.extend(subjects::topics(items));
-        }
+        let mut groups = subjects::without_repeats(take(Sort::Tag, config.tags));
+        groups.extend(take(Sort::Topic, config.topics));
         groups.retain(|group| earns_map(snapshot, &group.subject.name, group.items.len()));
         chosen.extend(projects);
         chosen.extend(largest_that_fit(groups, room));
-        Self { chosen, rest }
+        Self { chosen, rest, chart }
     }
 
     /// Every map that gets pages, less those of subfolders, which hang below their parents.
@@ -130,8 +134,7 @@ fn earns_map(snapshot: &Snapshot, name: &str, size: usize) -> bool {
 }
 
 fn largest_that_fit(mut groups: Vec<Group>, mut room: usize) -> Vec<Map> {
-    groups
-        .sort_by(|a, b| b.items.len().cmp(&a.items.len()).then_with(|| a.subject.cmp(&b.subject)));
+    groups.sort_by(|a, b| b.items.len().cmp(&a.items.len()).then_with(|| a.subject.cmp(b.subject)));
     let maps = groups.into_iter().map(Group::into_map);
     maps.map_while(|map| {
         room = room.checked_sub(map.cost())?;

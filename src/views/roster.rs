@@ -1,40 +1,37 @@
-//! The notes to map, in the order in which lists show them.
+//! The notes to map, in the order in which lists show them. Each layout goes through all of them,
+//! so what it asks of a note is worked out once and lies close together in memory.
 
 use std::hash::BuildHasher;
 
-use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::order;
+use super::order::Key;
+use super::subjects::{self, Group, Subject};
 use crate::links::file_key;
 use crate::model::{NoteMeta, NotePath};
 
 /// A note with its place in the order: by title, then by path.
 pub struct Item {
-    pub note: NoteMeta,
-    pub key: Vec<u8>,
+    pub note: Box<NoteMeta>,
+    pub key: Key,
     /// Stays the same only for as long as the note's line in a list must.
     pub stamp: u64,
     /// Shared by namesakes.
     name: u64,
-}
-
-impl Item {
-    pub fn has_title_of(&self, other: &Self) -> bool {
-        order::text_part(&self.key) == order::text_part(&other.key)
-    }
+    /// By the roster's numbers.
+    subjects: Box<[usize]>,
 }
 
 #[derive(Default)]
 pub struct Roster {
     items: Vec<Item>,
+    subjects: HashMap<Subject, usize>,
     last_stamp: u64,
 }
 
 impl Roster {
-    pub const EMPTY: &'static Self = &Self { items: Vec::new(), last_stamp: 0 };
-
     pub fn new(notes: Vec<NoteMeta>) -> Self {
         let mut roster = Self::default();
         roster.add(notes);
@@ -61,16 +58,34 @@ impl Roster {
         if notes.is_empty() {
             return;
         }
-        let first = self.last_stamp + 1;
-        self.last_stamp += notes.len() as u64;
-        self.items.par_extend(notes.into_par_iter().enumerate().map(|(number, note)| Item {
-            key: order::key(&note.title, note.path.as_str()),
-            stamp: first + number as u64,
-            name: name(&note.path),
-            note,
-        }));
+        let examine = |note: NoteMeta| {
+            let key = Key::new(&note.title, note.path.as_str());
+            (key, name(&note.path), subjects::of(&note), Box::new(note))
+        };
+        for (key, name, subjects, note) in notes.into_par_iter().map(examine).collect::<Vec<_>>() {
+            let number = |subject| {
+                let next = self.subjects.len();
+                *self.subjects.entry(subject).or_insert(next)
+            };
+            let subjects = subjects.into_iter().map(number).collect();
+            self.last_stamp += 1;
+            self.items.push(Item { note, key, stamp: self.last_stamp, name, subjects });
+        }
         // The stable sort is the one that gains from the order that is there.
         self.items.sort_by(|a, b| a.key.cmp(&b.key));
+    }
+
+    /// Each subject that has notes, in no particular order.
+    pub(super) fn groups(&self) -> Vec<Group<'_>> {
+        let mut members = vec![Vec::new(); self.subjects.len()];
+        for item in &self.items {
+            item.subjects.iter().for_each(|&number| members[number].push(item));
+        }
+        let group = |(subject, &number): (_, &usize)| Group {
+            subject,
+            items: std::mem::take(&mut members[number]),
+        };
+        self.subjects.iter().map(group).filter(|group| !group.items.is_empty()).collect()
     }
 
     pub(super) fn items(&self) -> &[Item] {

@@ -1,14 +1,14 @@
-//! What a map can be about, and which notes belong to each project, tag and topic family.
+//! What a map can be about, and which of those a note belongs to.
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::entries::ARCHIVED;
 use super::listing::{Listing, Section};
 use super::order;
 use super::roster::Item;
-use crate::model::{Kind, capitalised, fold};
+use crate::model::{Kind, NoteMeta, capitalised, fold};
 
 /// Else a tag would cost the square of its length, since each parent repeats the one before.
 const DEEPEST_PARENT: usize = 16;
@@ -55,7 +55,7 @@ impl<'a> Map<'a> {
 
 /// The notes of one subject, in order.
 pub struct Group<'a> {
-    pub subject: Subject,
+    pub subject: &'a Subject,
     pub items: Vec<&'a Item>,
 }
 
@@ -69,33 +69,34 @@ impl<'a> Group<'a> {
     }
 }
 
-pub fn projects<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
-    group(Sort::Project, items, |item| item.note.scope.projects().iter().map(String::as_str))
+/// Each once: the folder that it lies in, its projects, its topic's family, and its tags with their
+/// parents.
+pub fn of(note: &NoteMeta) -> Vec<Subject> {
+    let subject = |sort, name: &str| Subject { sort, name: name.to_owned() };
+    let mut subjects = vec![subject(Sort::Folder, note.path.folder())];
+    subjects.extend(note.scope.projects().iter().map(|name| subject(Sort::Project, name)));
+    let family = note.topic_key.as_ref().and_then(|key| key.family());
+    subjects.extend(family.map(|name| subject(Sort::Topic, name)));
+    for tag in note.tags.iter().map(|tag| fold(tag)) {
+        let tag = tag.trim_matches('/');
+        if !tag.is_empty() && !sets_scope(tag) {
+            let parents = tag.match_indices('/').take(DEEPEST_PARENT).map(|(end, _)| &tag[..end]);
+            subjects.extend(parents.chain([tag]).map(|name| subject(Sort::Tag, name)));
+        }
+    }
+    subjects.sort_unstable();
+    subjects.dedup();
+    subjects
 }
 
-pub fn topics<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
-    group(Sort::Topic, items, |item| item.note.topic_key.as_ref().and_then(|key| key.family()))
-}
-
-pub fn tags<'a>(items: &'a [Item]) -> Vec<Group<'a>> {
-    let spellings: HashSet<&String> = items.iter().flat_map(|item| &item.note.tags).collect();
-    let folded: HashMap<&String, String> =
-        spellings.into_iter().map(|tag| (tag, fold(tag))).collect();
-    let mut groups = group(Sort::Tag, items, |item| {
-        let tags = item.note.tags.iter().map(|tag| folded[tag].trim_matches('/'));
-        tags.filter(|tag| !tag.is_empty() && !sets_scope(tag)).flat_map(|tag| {
-            tag.match_indices('/').take(DEEPEST_PARENT).map(|(end, _)| &tag[..end]).chain([tag])
-        })
-    });
-    // A parent holds its child's notes, so with as many it would repeat the child's map.
-    let repeats: HashSet<(String, usize)> = groups
+/// A parent holds its child's notes, so with as many it would repeat the child's map.
+pub fn without_repeats(mut tags: Vec<Group>) -> Vec<Group> {
+    let repeats: HashSet<(&str, usize)> = tags
         .iter()
-        .filter_map(|child| {
-            Some((child.subject.name.rsplit_once('/')?.0.to_owned(), child.items.len()))
-        })
+        .filter_map(|child| Some((child.subject.name.rsplit_once('/')?.0, child.items.len())))
         .collect();
-    groups.retain(|tag| !repeats.contains(&(tag.subject.name.clone(), tag.items.len())));
-    groups
+    tags.retain(|tag| !repeats.contains(&(tag.subject.name.as_str(), tag.items.len())));
+    tags
 }
 
 /// Such a tag says where a note applies, and not what it is about.
@@ -104,28 +105,6 @@ fn sets_scope(tag: &str) -> bool {
         (tag, tag.split_once(['/', ':'])),
         ("all" | "global", _) | (_, Some(("project" | "client", _) | ("scope", "global")))
     )
-}
-
-/// In no particular order.
-fn group<'a, 'n, Names: IntoIterator<Item = &'n str>>(
-    sort: Sort,
-    items: &'a [Item],
-    names_of: impl Fn(&'a Item) -> Names,
-) -> Vec<Group<'a>> {
-    let mut groups: HashMap<&str, Vec<&Item>> = HashMap::default();
-    for item in items {
-        for name in names_of(item) {
-            let members = groups.entry(name).or_default();
-            if members.last().is_none_or(|&last| !std::ptr::eq(last, item)) {
-                members.push(item);
-            }
-        }
-    }
-    let group = |(name, items): (&str, _)| Group {
-        subject: Subject { sort, name: name.to_owned() },
-        items,
-    };
-    groups.into_iter().map(group).collect()
 }
 
 /// A section for each kind, then the notes of no kind, then the archived ones.

@@ -1,6 +1,7 @@
 //! Compares what generated notes and blocks should hold with what the catalog says they hold.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::entries::{LogName, Unlogged};
 use super::outline::{Inventory, is_disposable};
@@ -116,11 +117,12 @@ impl Writer<'_> {
 
     /// With no notes, which is enough to write logs.
     pub(super) fn bare_snapshot<'a>(&'a self, files: &'a Resolver) -> Snapshot<'a> {
+        static NO_NOTES: LazyLock<Roster> = LazyLock::new(Roster::default);
         Snapshot {
             config: &self.engine.settings.config.generate,
             link_style: self.link_style(),
             files,
-            notes: Roster::EMPTY,
+            notes: &NO_NOTES,
             written_in: &[],
             logs: &[],
             problems: &[],

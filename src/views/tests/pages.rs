@@ -254,8 +254,9 @@ fn a_block_lists_what_matches_but_not_its_host() {
 
 #[test]
 fn the_chart_is_small_and_its_legends_are_text() {
+    let chart = |notes: Vec<_>| Vault::of(notes).view(|snapshot| plan::Plan::new(snapshot).chart);
     let folders = ["a\"b", "a'b", "%%{init}%%", "<b>#1;", "$$x$$", "y", "z1", "z2"];
-    assert_snapshot!(chart::pie(&Roster::new(folders.map(|folder| named(format!("{folder}/n.md"))).into())), @r#"
+    assert_snapshot!(chart(folders.map(|folder| named(format!("{folder}/n.md"))).into()), @r#"
     ```mermaid
     pie title Notes by folder
         "＄＄x＄＄" : 1
@@ -267,7 +268,7 @@ fn the_chart_is_small_and_its_legends_are_text() {
         "Others" : 2
     ```
     "#);
-    assert_eq!(chart::pie(&Roster::new(vec![named("a.md"), named("b.md")])), "");
+    assert_eq!(chart(vec![named("a.md"), named("b.md")]), "");
 }
 
 #[test]
