@@ -105,6 +105,12 @@ impl Bench<'_> {
         sleep(SETTLE);
         self.beside_ripgrep("`search`, with a watcher", &|| self.search(), Some(0.2))?;
         self.beside_ripgrep("`hook`, with a watcher", &|| self.hook(&self.prompt), Some(0.2))?;
+        let project = ours.folder.path().join("project");
+        let place = project.to_string_lossy();
+        self.floors.run("git", &["init", &place])?;
+        self.floors.run("git", &["-C", &place, "remote", "add", "origin", "../garden.git"])?;
+        let in_project = || self.hook_in(&project, &self.prompt);
+        self.beside_ripgrep("the same, in a git repository", &in_project, Some(0.2))?;
 
         let notes = ours.json(&["list"])?["notes"].take();
         let notes = notes.as_array().ok_or("no notes")?;
@@ -158,10 +164,14 @@ impl Bench<'_> {
         self.ours.run(&["search", self.query])
     }
 
-    /// A conversation of its own each time, so that notes are injected and their uses counted.
     fn hook(&self, prompt: &str) -> Result<f64> {
+        self.hook_in(&self.ours.vault, prompt)
+    }
+
+    /// A conversation of its own each time, so that notes are injected and their uses counted.
+    fn hook_in(&self, folder: &Path, prompt: &str) -> Result<f64> {
         let conversation = format!("{:?}", Instant::now());
-        let event = serde_json::json!({"hook_event_name": "UserPromptSubmit", "session_id": conversation, "prompt": prompt});
+        let event = serde_json::json!({"hook_event_name": "UserPromptSubmit", "session_id": conversation, "cwd": folder, "prompt": prompt});
         let file = self.ours.folder.path().join("event.json");
         fs::write(&file, event.to_string())?;
         Ok(measure(

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::call::Call;
-use super::{Repository, fields, text};
+use super::{Repository, fields, marked_top, text};
 
 #[derive(Debug, Clone)]
 pub struct Checkout {
@@ -19,18 +19,27 @@ pub struct Checkout {
 impl Checkout {
     /// A folder that git knows nothing of stands for itself.
     pub fn around(folder: &Path) -> Self {
-        let Ok(Some(Repository { top, common, .. })) = Repository::around(folder) else {
+        // Each prompt waits for this, so git is started only if need be, and for both questions at once.
+        let asked = marked_top(folder).map(|_| {
+            std::thread::scope(|scope| {
+                let remotes = scope.spawn(|| remotes(folder));
+                (Repository::around(folder), remotes.join().unwrap_or_default())
+            })
+        });
+        let Some((Ok(Some(Repository { top, common, .. })), remotes)) = asked else {
             let [folder, top, main] = [folder; 3].map(Path::to_owned);
             return Self { folder, top, main, remotes: Vec::new() };
         };
         let is_hidden = common.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
         let main = common.parent().filter(|_| is_hidden).unwrap_or(&common).to_owned();
-
-        let asked = ["--local", "-z", "--get-regexp", r"^remote\..*\.url$"];
-        let listed = Call::new(folder, &[], "config").args(asked).output().unwrap_or_default();
-        let mut entries: Vec<String> = fields(&listed).map(text).collect();
-        entries.sort_by_key(|entry| !entry.starts_with("remote.origin.url\n"));
-        let remotes = entries.iter().filter_map(|entry| Some(entry.split_once('\n')?.1.to_owned()));
-        Self { folder: folder.to_owned(), top, main, remotes: remotes.collect() }
+        Self { folder: folder.to_owned(), top, main, remotes }
     }
+}
+
+fn remotes(folder: &Path) -> Vec<String> {
+    let asked = ["--local", "-z", "--get-regexp", r"^remote\..*\.url$"];
+    let listed = Call::new(folder, &[], "config").args(asked).output().unwrap_or_default();
+    let mut entries: Vec<String> = fields(&listed).map(text).collect();
+    entries.sort_by_key(|entry| !entry.starts_with("remote.origin.url\n"));
+    entries.iter().filter_map(|entry| Some(entry.split_once('\n')?.1.to_owned())).collect()
 }

@@ -18,7 +18,7 @@ pub use commit::{Pending, PendingKind};
 pub use log::Touch;
 pub use objects::{Entry, ObjectId, TreeChange, file_name};
 pub use remote::{Pushed, Upstream};
-pub use repository::{Pause, Repository, unfinished_operation};
+pub use repository::{Pause, Repository, marked_top, unfinished_operation};
 pub use text::{Conflicts, TextMerge, merge_text};
 
 type Result<T> = std::result::Result<T, GitError>;

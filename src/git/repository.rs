@@ -136,7 +136,7 @@ impl Repository {
 /// The merge, rebase or the like that is under way around a folder. It starts no process, so it
 /// can be asked on every pass.
 pub fn unfinished_operation(folder: &Path) -> Option<&'static str> {
-    let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = marked_top(folder)?;
     let marker = top.join(".git");
     if !marker.is_file() {
         return operation_in(&marker);
@@ -152,4 +152,9 @@ fn operation_in(git_folder: &Path) -> Option<&'static str> {
 /// A pathspec in which `*`, `[` and `:` mean themselves.
 pub(super) fn literal(path: &str) -> String {
     format!(":(literal){path}")
+}
+
+/// The nearest folder with a `.git`, from `folder` up. Without one, git need not be asked.
+pub fn marked_top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
 }

@@ -70,6 +70,8 @@ pub fn respond(
         let _ = reports.send(Report::Ended(ending));
     };
     std::thread::Builder::new().spawn(job).map_err(|cause| cause.to_string())?;
+    // Finding the time zone takes a while, and the worker will need it.
+    crate::inject::now();
     let (mut last, mut haste, mut ending) = (Answer::default(), None, None);
     let mut is_settled = false;
     while let Ok(report) = heard.recv_timeout(deadline.saturating_duration_since(Instant::now())) {

@@ -14,6 +14,8 @@ use super::{
 };
 use crate::model::{Extent, NotePath, Observed, Problem, ProblemCode};
 
+const FILES_PER_TASK: usize = 256;
+
 #[derive(Debug, Default)]
 pub struct Scan {
     pub files: Vec<(NotePath, Observed)>,
@@ -53,11 +55,15 @@ impl VaultFolder {
             }
         }
         let Listing { mut scan, files, placeholders } = listing;
-        let seen: Vec<_> = files
-            .into_par_iter()
-            .with_min_len(256)
-            .map_init(Observer::default, |observer, path| (observer.observe(self, &path), path))
-            .collect();
+        let observe = |observer: &mut Observer, path| (observer.observe(self, &path), path);
+        let seen: Vec<_> = if files.len() <= FILES_PER_TASK {
+            // Even an empty parallel loop would start the threads.
+            let mut observer = Observer::default();
+            files.into_iter().map(|path| observe(&mut observer, path)).collect()
+        } else {
+            let files = files.into_par_iter().with_min_len(FILES_PER_TASK);
+            files.map_init(Observer::default, observe).collect()
+        };
         scan.files.reserve(seen.len());
         for (result, path) in seen {
             match result {

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::engine::{Commits, Result, Writer};
+use crate::git;
 use crate::model::NotePath;
 
 const FEW_PATHS: usize = 20;
@@ -26,7 +27,7 @@ impl Writer<'_> {
     pub(super) fn unshared(&self, among: Option<Vec<NotePath>>) -> Result<Unshared> {
         let among = among.filter(|paths| paths.len() <= FEW_PATHS);
         let (engine, mut places) = (self.engine, HashSet::new());
-        let has_git = engine.vault.root().ancestors().any(|folder| folder.join(".git").exists());
+        let has_git = git::marked_top(engine.vault.root()).is_some();
         if !has_git || (engine.commits() == Commits::Off && !engine.has_obsidian_git()) {
             return Ok(Unshared(places));
         }
