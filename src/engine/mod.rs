@@ -44,6 +44,7 @@ mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use agents::AgentBlock;
 pub use audience::{Asker, find_checkout};
@@ -173,6 +174,11 @@ impl Engine {
     /// It then scans and runs the models itself, and keeps the outline in memory.
     pub fn into_watcher(self) -> Self {
         Self { watcher: None, outline: Some(publish::KeptOutline::default()), ..self }
+    }
+
+    /// Lets go of the models and the outline, if unused for that long. Says whether it held any.
+    pub fn release(&self, idle: Duration) -> bool {
+        self.loaded.release(idle) | self.outline.as_ref().is_some_and(|kept| kept.release(idle))
     }
 
     pub fn watcher_address(&self) -> Address {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::meaning::Meaning;
-use super::refresh::{COMMIT, REVISION, Refresh, SETTINGS};
+use super::refresh::{COMMIT, Refresh, SETTINGS, revision};
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Result};
 use crate::catalog::{Catalog, NoteRow, NoteVersion};
@@ -145,7 +145,7 @@ impl Engine {
         heard: Option<Changes>,
     ) -> Result<(Survey, Vec<Problem>)> {
         let has_same_roles = catalog.get(&SETTINGS)?.flatten() == Some(self.settings.stamp);
-        let revision = catalog.get(&REVISION)?.unwrap_or_default();
+        let revision = revision(catalog)?;
         let (extent, mut problems) =
             match heard.filter(|it| has_same_roles && it.revision <= revision) {
                 Some(heard) => (Extent::Paths(heard.paths.into_iter().collect()), heard.problems),

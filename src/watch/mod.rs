@@ -41,6 +41,8 @@ const SETTINGS_QUIET: Duration = Duration::from_millis(500);
 const RESCAN_INTERVAL: Duration = Duration::from_secs(600);
 /// The scan interval without events, and the pause before anything that failed is tried again.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// Memory that only saves time is given back after this long without use.
+const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// What the watcher has to tell.
 #[derive(Debug)]
@@ -256,7 +258,7 @@ impl<'a> Watcher<'a> {
         if self.timers.heartbeat.fire(now) {
             self.check_footing(now);
             self.check_vectors(now);
-            if std::mem::take(&mut self.has_worked) {
+            if self.engine.release(IDLE) | std::mem::take(&mut self.has_worked) {
                 footing::give_back_memory();
             }
         }

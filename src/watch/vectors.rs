@@ -30,7 +30,6 @@ impl Watcher<'_> {
 
     /// Takes over from an `embed` that was started beside the watcher, and perhaps interrupted.
     pub(super) fn check_vectors(&mut self, now: Instant) {
-        self.engine.release_idle_models();
         let has_vectors = self.engine.has_vectors();
         if std::mem::replace(&mut self.vectors.had_vectors, has_vectors) != has_vectors {
             self.postpone_embedding(now);

@@ -7,9 +7,6 @@ use crate::engine::{Engine, Result};
 use crate::semantic::{Embedder, Installed, Reranker};
 use crate::warm::{Line, ModelName, Task};
 
-/// A watcher gives a model's memory back when nobody has used it for this long.
-const IDLE: Duration = Duration::from_secs(30 * 60);
-
 enum Weights {
     Embedder(Box<Embedder>),
     Reranker(Box<Reranker>),
@@ -28,6 +25,12 @@ pub(in crate::engine) struct Loaded([Mutex<Option<Slot>>; 2]);
 impl Loaded {
     fn slot(&self, is_reranker: bool) -> MutexGuard<'_, Option<Slot>> {
         self.0[usize::from(is_reranker)].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says whether there was one to let go of. Never waits for a model that is being loaded.
+    pub(in crate::engine) fn release(&self, idle: Duration) -> bool {
+        let slots = self.0.iter().filter_map(|slot| slot.try_lock().ok());
+        slots.filter_map(|mut slot| slot.take_if(|slot| slot.used.elapsed() > idle)).count() > 0
     }
 
     fn weights(&self, model: &ModelName) -> Result<Arc<Weights>> {
@@ -127,12 +130,5 @@ impl Engine {
     /// The watcher's side of [`Model`]. The asker meets any fault again, and tells of it.
     pub fn run_model(&self, model: &ModelName, task: &Task) -> Option<Vec<Vec<f32>>> {
         self.loaded.run(model, task).ok()
-    }
-
-    /// Never waits for a model that is being loaded.
-    pub fn release_idle_models(&self) {
-        for mut slot in self.loaded.0.iter().filter_map(|slot| slot.try_lock().ok()) {
-            slot.take_if(|slot| slot.used.elapsed() > IDLE);
-        }
     }
 }

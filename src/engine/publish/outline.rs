@@ -2,7 +2,8 @@
 //! larger the vault, so a watcher keeps it and reads only the rows that have changed since.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::unshared::Unshared;
 use crate::catalog::{NoteRow, Written};
@@ -14,13 +15,18 @@ use crate::model::{NoteMeta, NotePath, Role};
 use crate::note::BlockSpec;
 use crate::views::{LinkStyle, LogNote, Roster, Worded};
 
-/// Where a watcher's threads leave it between passes.
+/// Where a watcher's threads leave it between passes, with the time.
 #[derive(Clone, Default)]
-pub struct KeptOutline(Arc<Mutex<Option<Outline>>>);
+pub struct KeptOutline(Arc<Mutex<Option<(Outline, Instant)>>>);
 
 impl KeptOutline {
-    fn replace(&self, outline: Option<Outline>) -> Option<Outline> {
-        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), outline)
+    fn slot(&self) -> MutexGuard<'_, Option<(Outline, Instant)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says whether there was one to let go of.
+    pub fn release(&self, idle: Duration) -> bool {
+        self.slot().take_if(|(_, used)| used.elapsed() > idle).is_some()
     }
 }
 
@@ -58,7 +64,7 @@ impl Writer<'_> {
     ) -> Result<(Outline, Inventory)> {
         let settings = (self.engine.settings.config.generate.clone(), self.link_style());
         let unshared = self.unshared(None)?;
-        let kept = self.engine.outline.as_ref().and_then(|kept| kept.replace(None));
+        let kept = self.engine.outline.as_ref().and_then(|kept| Some(kept.slot().take()?.0));
         let kept = kept.filter(|kept| kept.settings == settings && kept.unshared == unshared);
         let changed = kept.as_ref().map(|kept| self.reshaped_since(kept.revision)).transpose()?;
         let mut outline = match kept.zip(changed.flatten()) {
@@ -78,7 +84,7 @@ impl Writer<'_> {
     pub(super) fn keep_outline(&self, outline: Outline) -> Result<()> {
         if let Some(kept) = &self.engine.outline {
             let revision = self.follow_outline()?;
-            kept.replace(Some(Outline { revision, ..outline }));
+            *kept.slot() = Some((Outline { revision, ..outline }, Instant::now()));
         }
         Ok(())
     }

@@ -105,6 +105,10 @@ impl Lag {
     }
 }
 
+pub(super) fn revision(catalog: &Catalog) -> Result<u64> {
+    Ok(catalog.get(&REVISION)?.unwrap_or_default())
+}
+
 impl Engine {
     /// What the disk holds and what the catalog remembers, read side by side.
     pub(super) fn scan_beside(
@@ -198,7 +202,7 @@ impl Writer<'_> {
     }
 
     pub fn revision(&self) -> Result<u64> {
-        Ok(self.catalog.get(&REVISION)?.unwrap_or_default())
+        revision(&self.catalog)
     }
 
     fn stamp_settings(&self, extent: &Extent) -> Result<()> {
