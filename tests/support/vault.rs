@@ -31,6 +31,7 @@ pub struct Vault {
     pub(super) environment: BTreeMap<&'static str, OsString>,
     pub(super) binary: PathBuf,
     /// Whom programs run as, if not as the tests do.
+    #[cfg_attr(not(unix), expect(dead_code))]
     pub(super) user: Option<u32>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ use super::{Background, CONFIG, DEADLINE, Vault};
 /// Events are named by their kind and paths: `wrote`, `added a.md`, `renamed a.md -> b.md`.
 /// The process is killed on drop.
 pub struct Watcher {
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only its drop is used"))]
     process: Background,
     lines: Receiver<String>,
     /// Every event since `ready`.
@@ -67,7 +68,7 @@ impl Watcher {
     /// and more. For showing that nothing happens: a slow machine cannot make that fail.
     #[cfg(unix)]
     pub fn linger(&mut self) -> Vec<String> {
-        let end = Instant::now() + Duration::from_secs(1);
+        let end = Instant::now() + std::time::Duration::from_secs(1);
         while self.receive(end) {}
         self.unclaimed.drain(..).map(|event| name_of(&event)).collect()
     }
