@@ -202,3 +202,31 @@ fn the_watcher_commits_once_it_is_quiet_and_when_it_stops() {
     watcher.stop();
     assert_eq!((vault.subjects()[0].as_str(), vault.uncommitted().as_str()), ("Update b", ""));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_mapped_note_leaves_the_maps_however_git_comes_to_ignore_it() {
+    let ways: [fn(&Vault); 4] = [
+        |vault| vault.write(".gitignore", "Pay/"),
+        |vault| vault.write("Pay/.gitignore", "slip.md"),
+        |vault| vault.write(".git/info/exclude", "slip.md"),
+        |vault| drop(vault.git(&["init", "--quiet", "Pay"])),
+    ];
+    for (ignore, is_watched) in ways.into_iter().flat_map(|way| [(way, false), (way, true)]) {
+        let vault = Vault::committed(NOTES);
+        vault.configure("git: {commit: true, commitAfterSeconds: 3600}");
+        vault.write("Pay/slip.md", "A salary.");
+        // Its first pass maps the note, and commits nothing yet.
+        let watcher = vault.watch();
+        assert!(vault.holds(VAULT_INDEX, "A salary."));
+        if is_watched {
+            ignore(&vault);
+            watcher.stop();
+        } else {
+            drop(watcher);
+            ignore(&vault);
+            vault.sync();
+        }
+        assert_lacks(vault.git(&["show", &format!("HEAD:{VAULT_INDEX}")]), "salary");
+    }
+}

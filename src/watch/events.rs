@@ -108,6 +108,14 @@ fn hint_for(vault: &VaultFolder, path: &Path) -> Option<Hint> {
     if ObsidianSettings::FILES.iter().chain([&CONFIG_PATH]).any(leads_to) {
         return Some(Hint::Settings);
     }
+    // Maps leave out what git ignores.
+    if relative == ".gitignore"
+        || relative
+            .strip_suffix("/.gitignore")
+            .is_some_and(|folder| NotePath::parse(folder).is_ok())
+    {
+        return Some(Hint::Everything);
+    }
     Scan::placeholder_for(&relative).or_else(|| NotePath::parse(relative).ok()).map(Hint::Path)
 }
 
@@ -131,6 +139,8 @@ mod tests {
             (modified(".obsidian/app.json"), Some(Hint::Settings)),
             (modified(".obsidian/workspace.json"), None),
             (modified(".git/index"), None),
+            (modified("x/.gitignore"), Some(Hint::Everything)),
+            (modified(".trash/.gitignore"), None),
             (event(EventKind::Access(AccessKind::Read), "x/a.md"), None),
             (notify::Event::new(EventKind::Other).set_flag(Flag::Rescan), Some(Hint::Adrift)),
         ] {

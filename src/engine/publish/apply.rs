@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -133,12 +134,11 @@ impl Writer<'_> {
             applied.obstacles.push(contested(&path));
             return None;
         };
-        let old = self
-            .engine
-            .vault
-            .read(&path)
-            .map_err(|cause| applied.fail(&path, cause.into()))
-            .ok()?;
+        let old = self.engine.vault.read(&path).map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => WriteError::Changed,
+            _ => cause.into(),
+        });
+        let old = old.map_err(|cause| applied.fail(&path, cause)).ok()?;
         let hash = ContentHash::of(&old);
         if row.hash != Some(hash) {
             applied.overtaken.push(path);

@@ -8,7 +8,6 @@ use super::plan::Plan;
 use super::{Manner, OUTLINED, Published};
 use crate::catalog::NoteRow;
 use crate::engine::ownership::Owner;
-use crate::engine::refresh::OUTLINE;
 use crate::engine::{Result, Writer};
 use crate::links::{Resolver, file_key, target_key};
 use crate::model::{NotePath, Role, fold};
@@ -19,7 +18,7 @@ impl Writer<'_> {
     /// `None` if more than the logs may be out of date. The index must be fresh.
     pub fn publish_logs(&self) -> Result<Option<Published>> {
         self.check_mounted()?;
-        let is_outlined = self.catalog.get(&OUTLINED)?.flatten() == Some(self.inputs(&OUTLINE)?);
+        let is_outlined = self.catalog.get(&OUTLINED)?.flatten() == Some(self.outline_inputs()?);
         if !is_outlined || !self.engine.settings.generates() || self.is_in_mid_merge() {
             return Ok(None);
         }
@@ -32,7 +31,7 @@ impl Writer<'_> {
         let problems = self.catalog.problems()?;
         let is_complete =
             self.carry_out(plan, &problems, Manner::Patient, &mut published)?.is_complete;
-        self.catalog.set(&OUTLINED, &is_complete.then_some(self.inputs(&OUTLINE)?))?;
+        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs()?))?;
         published.deferred |= !is_complete;
         Ok(Some(published))
     }

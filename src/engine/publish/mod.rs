@@ -10,7 +10,8 @@ mod unshared;
 use std::collections::BTreeSet;
 
 use self::plan::Plan;
-use super::refresh::{OUTLINE, REVISION, Refresh};
+use self::unshared::Unshared;
+use super::refresh::{OUTLINE, Refresh};
 use super::{Result, Writer};
 use crate::catalog::{Cursor, Key};
 use crate::git;
@@ -70,11 +71,13 @@ impl Writer<'_> {
         if !self.engine.settings.generates() {
             return self.record_obstacles(&Vec::new()).map(|()| published);
         }
+        // Asked each time, since much that the catalog does not show can make git ignore a note.
+        let unshared = self.unshared(None)?;
         for _ in 0..ROUNDS {
             let is_current =
-                self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs(&REVISION)?);
+                self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs(&unshared)?);
             if (is_current && self.unlogged()?.is_empty())
-                || self.publish_round(manner, &mut published)?
+                || self.publish_round(&unshared, manner, &mut published)?
             {
                 break;
             }
@@ -104,13 +107,17 @@ impl Writer<'_> {
     }
 
     /// True when another round would change nothing.
-    fn publish_round(&self, manner: Manner, published: &mut Published) -> Result<bool> {
+    fn publish_round(
+        &self,
+        unshared: &Unshared,
+        manner: Manner,
+        published: &mut Published,
+    ) -> Result<bool> {
         let problems = self.catalog.problems()?;
-        let plan = self.plan_edits(&problems)?;
+        let plan = self.plan_edits(&problems, unshared)?;
         let Round { is_final, is_complete } = self.carry_out(plan, &problems, manner, published)?;
-        for (key, revision) in [(&PUBLISHED, &REVISION), (&OUTLINED, &OUTLINE)] {
-            self.catalog.set(key, &is_complete.then_some(self.inputs(revision)?))?;
-        }
+        self.catalog.set(&PUBLISHED, &is_complete.then_some(self.inputs(unshared)?))?;
+        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs()?))?;
         Ok(is_final)
     }
 
@@ -147,14 +154,17 @@ impl Writer<'_> {
     }
 
     /// Names everything that generated notes depend on.
-    fn inputs(&self, revision: &Key<u64>) -> Result<ContentHash> {
-        let settings = &self.engine.settings;
+    fn inputs(&self, unshared: &Unshared) -> Result<ContentHash> {
+        let inputs = (self.outline_inputs()?, self.revision()?, unshared);
+        Ok(ContentHash::of(format!("{inputs:?}")))
+    }
+
+    /// The part of that which is quick to find out, and which most edits leave as it is.
+    fn outline_inputs(&self) -> Result<ContentHash> {
         let inputs = (
-            self.catalog.get(revision)?,
-            &settings.config.generate,
-            settings.obsidian.markdown_links,
-            settings.config.git.commit,
-            self.engine.vault.read_hidden(".gitignore").ok().flatten().map(ContentHash::of),
+            self.catalog.get(&OUTLINE)?,
+            &self.engine.settings.config.generate,
+            self.link_style(),
             env!("CARGO_PKG_VERSION"),
         );
         Ok(ContentHash::of(format!("{inputs:?}")))

@@ -15,30 +15,36 @@ use crate::model::{NoteMeta, NotePath, Role};
 use crate::note::BlockSpec;
 use crate::views::{LinkStyle, LogNote, Roster, Worded};
 
-/// Where a watcher's threads leave it between passes, with the time.
+/// Where a watcher's threads leave it between passes.
 #[derive(Clone, Default)]
-pub struct KeptOutline(Arc<Mutex<Option<(Outline, Instant)>>>);
+pub struct KeptOutline(Arc<Mutex<Option<Kept>>>);
+
+struct Kept {
+    outline: Outline,
+    /// The catalog's outline revision, which it is a copy of.
+    revision: u64,
+    used: Instant,
+}
 
 impl KeptOutline {
-    fn slot(&self) -> MutexGuard<'_, Option<(Outline, Instant)>> {
+    fn slot(&self) -> MutexGuard<'_, Option<Kept>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Says whether there was one to let go of.
     pub fn release(&self, idle: Duration) -> bool {
-        self.slot().take_if(|(_, used)| used.elapsed() > idle).is_some()
+        self.slot().take_if(|kept| kept.used.elapsed() > idle).is_some()
     }
 }
 
+#[derive(Default)]
 pub(super) struct Outline {
     pub notes: Roster,
     /// Every file but those in `withheld`.
     pub files: Resolver,
     pub worded: Worded,
-    pub unshared: Unshared,
-    settings: (GenerateConfig, LinkStyle),
-    /// The catalog's outline revision, which this is a copy of.
-    revision: u64,
+    /// What it depends on besides the catalog.
+    basis: (GenerateConfig, LinkStyle, Unshared),
     /// Notes that are not marked as generated, and yet may have blocks to fill.
     fillable: BTreeSet<NotePath>,
     /// Lorekeep's own notes, whose names it may give out again.
@@ -60,21 +66,22 @@ impl Writer<'_> {
     /// Give it back with `keep_outline`. If an error comes first, the next pass loads it anew.
     pub(super) fn take_outline(
         &self,
+        unshared: &Unshared,
         written: &BTreeMap<NotePath, Written>,
     ) -> Result<(Outline, Inventory)> {
-        let settings = (self.engine.settings.config.generate.clone(), self.link_style());
-        let unshared = self.unshared(None)?;
-        let kept = self.engine.outline.as_ref().and_then(|kept| Some(kept.slot().take()?.0));
-        let kept = kept.filter(|kept| kept.settings == settings && kept.unshared == unshared);
+        let config = &self.engine.settings.config.generate;
+        let basis = (config.clone(), self.link_style(), unshared.clone());
+        let kept = self.engine.outline.as_ref().and_then(|kept| kept.slot().take());
+        let kept = kept.filter(|kept| kept.outline.basis == basis);
         let changed = kept.as_ref().map(|kept| self.reshaped_since(kept.revision)).transpose()?;
         let mut outline = match kept.zip(changed.flatten()) {
-            Some((kept, changed)) => self.updated(kept, &changed)?,
-            None => self.load_outline(settings, unshared)?,
+            Some((kept, changed)) => self.updated(kept.outline, &changed)?,
+            None => self.loaded(Outline { basis, ..Outline::default() })?,
         };
 
         let inventory = self.inventory(&outline.fillable, written)?;
         // A note of ours that stays behind in a former folder keeps its name like anyone's.
-        let folder = self.engine.settings.config.generate.folder.as_str();
+        let folder = config.folder.as_str();
         let yielding = inventory.own.values();
         let yielding = yielding.filter(|row| row.meta.path.is_within(folder) || is_disposable(row));
         outline.withhold(yielding.map(|row| row.meta.path.clone()).collect());
@@ -84,20 +91,13 @@ impl Writer<'_> {
     pub(super) fn keep_outline(&self, outline: Outline) -> Result<()> {
         if let Some(kept) = &self.engine.outline {
             let revision = self.follow_outline()?;
-            *kept.slot() = Some((Outline { revision, ..outline }, Instant::now()));
+            *kept.slot() = Some(Kept { outline, revision, used: Instant::now() });
         }
         Ok(())
     }
 
-    fn load_outline(
-        &self,
-        settings: (GenerateConfig, LinkStyle),
-        unshared: Unshared,
-    ) -> Result<Outline> {
-        let (notes, worded, revision, fillable, withheld) = Default::default();
-        let files = Resolver::new(self.catalog.paths()?);
-        let mut outline =
-            Outline { notes, files, worded, unshared, settings, revision, fillable, withheld };
+    fn loaded(&self, mut outline: Outline) -> Result<Outline> {
+        outline.files = Resolver::new(self.catalog.paths()?);
         outline.notes = Roster::new(self.take_in(&mut outline, self.catalog.notes()?));
         Ok(outline)
     }
@@ -117,13 +117,14 @@ impl Writer<'_> {
 
     /// Marks those of `rows` that are fillable, and gives those to map.
     fn take_in(&self, outline: &mut Outline, rows: Vec<NoteRow>) -> Vec<NoteMeta> {
+        let (_, _, unshared) = &outline.basis;
         let rows = rows.into_iter().filter(|row| row.role != Role::Template && !row.meta.generated);
         rows.filter_map(|row| {
             let (path, is_output) = (&row.meta.path, self.engine.may_be_unread_output(&row));
             if is_output || !row.blocks.is_empty() && !path.is_conflict_copy() {
                 outline.fillable.insert(path.clone());
             }
-            (!is_output && !outline.unshared.holds(path.as_str())).then_some(row.meta)
+            (!is_output && !unshared.holds(path.as_str())).then_some(row.meta)
         })
         .collect()
     }
@@ -168,6 +169,7 @@ impl Outline {
         for path in &changed {
             self.files.set(path, !paths.contains(path));
         }
+        // None of them is mapped, but links to their namesakes may be spelled otherwise now.
         self.notes.replace(&changed, Vec::new());
         self.withheld = paths;
     }

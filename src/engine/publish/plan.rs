@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::entries::{LogName, Unlogged};
 use super::outline::{Inventory, is_disposable};
+use super::unshared::Unshared;
 use crate::catalog::{NoteRow, StoredBlock, Written};
 use crate::engine::problems::{clashes, copies};
 use crate::engine::{Result, Writer};
@@ -43,12 +44,11 @@ pub struct Plan {
 }
 
 impl Writer<'_> {
-    pub(super) fn plan_edits(&self, problems: &[Problem]) -> Result<Plan> {
+    pub(super) fn plan_edits(&self, problems: &[Problem], unshared: &Unshared) -> Result<Plan> {
         let mut plan = Plan { written: self.catalog.written()?, ..Plan::default() };
         let (mut outline, Inventory { written_in, mut logs, mut own, hosts }) =
-            self.take_outline(&plan.written)?;
+            self.take_outline(unshared, &plan.written)?;
         plan.is_first = own.is_empty();
-        let unshared = &outline.unshared;
         let is_shared = |path: &NotePath| !unshared.holds(path.as_str());
         let shared_groups = |mut groups: Vec<Vec<NotePath>>| {
             groups.iter_mut().for_each(|group| group.retain(is_shared));

@@ -3,7 +3,7 @@
 //! Generated notes are committed, so they must not name or quote these. That would push what its
 //! owner keeps back, and two devices would each write another index.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use crate::engine::{Commits, Result, Writer};
 use crate::git;
@@ -12,8 +12,8 @@ use crate::model::NotePath;
 const FEW_PATHS: usize = 20;
 
 /// Files and folders, from the vault's root.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Unshared(HashSet<String>);
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Unshared(BTreeSet<String>);
 
 impl Unshared {
     pub fn holds(&self, path: &str) -> bool {
@@ -26,7 +26,7 @@ impl Writer<'_> {
     /// Naming a few paths `among` which to look saves a walk of the vault.
     pub(super) fn unshared(&self, among: Option<Vec<NotePath>>) -> Result<Unshared> {
         let among = among.filter(|paths| paths.len() <= FEW_PATHS);
-        let (engine, mut places) = (self.engine, HashSet::new());
+        let (engine, mut places) = (self.engine, BTreeSet::new());
         let has_git = git::marked_top(engine.vault.root()).is_some();
         if !has_git || (engine.commits() == Commits::Off && !engine.has_obsidian_git()) {
             return Ok(Unshared(places));
@@ -42,6 +42,9 @@ impl Writer<'_> {
                 .iter()
                 .filter_map(|path| Some(keeper.in_vault(path)?.trim_end_matches('/').to_owned())),
         );
+
+        // Hidden files come and go, and no generated note names one.
+        places.retain(|place| NotePath::parse(place).is_ok());
 
         let paths = among.map_or_else(|| self.catalog.paths(), Ok)?;
         let folders: BTreeSet<&str> = (paths.iter().map(|path| path.as_str()))
