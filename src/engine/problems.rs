@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::publish::OBSTACLES;
+use super::refresh::OUTLINE;
 use super::{Engine, Reader, Result, Writer};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Key};
 use crate::durable;
 use crate::model::{NoteMeta, NotePath, Problem, ProblemCode, Topic};
+
+/// With the outline revision that they hold for. Finding them takes a look at every note.
+const COPIES: Key<(Option<u64>, Vec<Vec<NotePath>>)> = Key::new("copies");
 
 impl Reader<'_> {
     pub fn problems(&self) -> Result<Vec<Problem>> {
@@ -22,6 +26,9 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// `met` is what this pass itself ran into.
     pub fn problems(&self, met: Vec<Problem>) -> Result<Vec<Problem>> {
+        if known_copies(&self.catalog)?.is_none() {
+            self.catalog.set(&COPIES, &(self.catalog.get(&OUTLINE)?, copies(&self.catalog)?))?;
+        }
         gather(self.engine, &self.catalog, met, &|_| true)
     }
 }
@@ -108,6 +115,9 @@ pub(super) fn clashes(catalog: &Catalog) -> Result<Vec<Vec<NotePath>>> {
 
 /// Each group of identical notes. The likeliest original is first: `Plan`, not `Plan 1`.
 pub(super) fn copies(catalog: &Catalog) -> Result<Vec<Vec<NotePath>>> {
+    if let Some(groups) = known_copies(catalog)? {
+        return Ok(groups);
+    }
     let mut groups = catalog.copies()?;
     for group in &mut groups {
         group
@@ -115,4 +125,9 @@ pub(super) fn copies(catalog: &Catalog) -> Result<Vec<Vec<NotePath>>> {
     }
     groups.sort();
     Ok(groups)
+}
+
+fn known_copies(catalog: &Catalog) -> Result<Option<Vec<Vec<NotePath>>>> {
+    let outline = catalog.get(&OUTLINE)?;
+    Ok(catalog.get(&COPIES)?.filter(|known| known.0 == outline).map(|known| known.1))
 }

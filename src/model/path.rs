@@ -19,14 +19,19 @@ pub struct InvalidPath {
 impl NotePath {
     pub fn parse(path: impl Into<String>) -> Result<Self, InvalidPath> {
         let path = path.into();
-        // Every path of a vault comes through here twice in each scan.
-        let mut previous = b'/';
-        let is_plain = path.bytes().all(|byte| {
-            let starts_badly =
-                std::mem::replace(&mut previous, byte) == b'/' && matches!(byte, b'.' | b'/');
-            !starts_badly && !matches!(byte, 0 | b'\\' | b':')
-        });
-        if is_plain && previous != b'/' {
+        // Every path of a vault comes through here twice in each scan. Loops that never stop
+        // early are compiled to vector instructions.
+        let bytes = path.as_bytes();
+        let starts_badly = |byte: u8| (byte == b'.') | (byte == b'/');
+        let has_odd_byte = bytes
+            .iter()
+            .fold(false, |has, &byte| has | (byte == 0) | (byte == b'\\') | (byte == b':'));
+        let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+        let has_odd_start =
+            pairs.fold(false, |has, (&byte, &next)| has | ((byte == b'/') & starts_badly(next)));
+        let has_plain_ends =
+            !bytes.first().copied().is_none_or(starts_badly) && !path.ends_with('/');
+        if has_plain_ends && !has_odd_byte && !has_odd_start {
             return Ok(Self(path));
         }
         match path.split('/').find_map(segment_fault) {
