@@ -13,7 +13,7 @@ use crate::model::ContentHash;
 
 /// Raise this with any change to the catalog's schema, the parser or the tokenizer. Each version
 /// has a folder of its own, so an old and a new binary never read or rebuild each other's index.
-pub const INDEX_VERSION: u32 = 2;
+pub const INDEX_VERSION: u32 = 3;
 
 /// The user's settings, and the parent of each vault's state.
 #[derive(Debug, Clone)]
