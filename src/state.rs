@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::ContentHash;
 
-/// Raise this with any change to the catalog's schema, the parser or the tokenizer. Each version
+/// Raise this with any change to the catalog's contents, the parser or the tokenizer. Each version
 /// has a folder of its own, so an old and a new binary never read or rebuild each other's index.
 pub const INDEX_VERSION: u32 = 3;
 
