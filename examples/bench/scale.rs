@@ -72,14 +72,14 @@ pub fn run() -> Result<()> {
             ))
         })
     };
-    compare("an edit, until it is logged", QUICK_RUNS, &edit, Some(2.0))?;
     let like_any = |size: usize, note| {
         (generated::path(note), generated::text(note, SIZES[size], &mut Dice(note as u64)))
     };
     let create = |size| change(size, &|number| Ok(like_any(size, SIZES[1] + number / 2)));
-    // Each watcher reads every row of the catalog once.
+    // Before any edit, since a watcher reads every row of the catalog for its first layout.
     compare("the first new note, until it is on its maps", 1, &create, None)?;
     compare("each further one", QUICK_RUNS, &create, Some(2.0))?;
+    compare("an edit, until it is logged", QUICK_RUNS, &edit, Some(2.0))?;
     let rewrite = |size| change(size, &|number| Ok(like_any(size, number / 2)));
     compare("a note rewritten, with other tags, likewise", QUICK_RUNS, &rewrite, Some(2.0))?;
     sleep(SETTLE);
