@@ -8,16 +8,6 @@ use super::timer::Timer;
 use super::{Report, Watcher, events};
 use crate::warm::{self, Answer, Question};
 
-/// Glibc keeps what was freed, so a watcher would for ever be as large as at its first pass.
-pub(super) fn give_back_memory() {
-    // SAFETY: `malloc_trim` takes no pointer, and may be called at any time.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code)]
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
 impl Watcher<'_> {
     /// A whole scan must follow, for what happened while nothing listened.
     pub(super) fn listen(&mut self) {

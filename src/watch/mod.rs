@@ -4,6 +4,7 @@
 mod events;
 mod footing;
 mod git;
+mod heap;
 mod ledger;
 mod log_file;
 mod passes;
@@ -158,6 +159,7 @@ impl<'a> Watcher<'a> {
     /// Fails if the vault has a watcher already.
     pub fn new(engine: Engine, report: &'a mut dyn FnMut(Report)) -> Result<Self> {
         let unique = engine.become_watcher()?;
+        heap::limit_arenas();
         let (sender, hints) = mpsc::channel();
         Ok(Self {
             ledger: Arc::new(Ledger::new(engine.state.cookies())),
@@ -259,7 +261,7 @@ impl<'a> Watcher<'a> {
             self.check_footing(now);
             self.check_vectors(now);
             if self.engine.release(IDLE) | std::mem::take(&mut self.has_worked) {
-                footing::give_back_memory();
+                heap::give_back();
             }
         }
         let is_rescan = self.timers.rescan.fire(now);
