@@ -29,6 +29,45 @@ fn an_answer_says_it_is_stale_while_another_process_holds_the_lock() {
     assert_eq!((&fresh["stale"], column(&fresh["hits"], "path").len()), (&json!(false), 2));
 }
 
+/// To the question it looks as a slow writer does, who read the vault before it was asked.
+#[cfg(target_os = "linux")]
+#[test]
+fn what_another_writer_indexes_while_a_question_waits_for_the_lock_is_checked() {
+    let interludes: [fn(&Vault); 2] = [
+        |vault| {
+            vault.write("gone.md", "alder");
+            vault.list(&[]);
+            vault.remove("gone.md");
+        },
+        |vault| {
+            vault.configure("");
+            vault.list(&[]);
+            vault.configure("exclude: [old]");
+        },
+    ];
+    for interlude in interludes {
+        let vault = Vault::new("== a.md\nalder\n== old/c.md\nalder");
+        vault.configure("exclude: [old]");
+        vault.sync();
+        let lock = hold_write_lock(&vault);
+        vault.write("b.md", "alder");
+        let search = vault.spawn(&["search", "alder", "--json"]);
+        let id = search.0.id().to_string();
+        eventually("the search waits for the lock", || {
+            let files = std::fs::read_dir(format!("/proc/{id}/fd")).unwrap().flatten();
+            files.flat_map(|file| file.path().read_link()).any(|it| it.ends_with("write.lock"))
+        });
+        let signal = |name| Run::of(vault.program("sh").args(["-c", name, &id])).exits(0);
+        signal("kill -STOP $0");
+        drop(lock);
+        interlude(&vault);
+        signal("kill -CONT $0");
+        let mut found = column(&search.finish().exits(0).json()["hits"], "path");
+        found.sort();
+        assert_eq!(found, ["a.md", "b.md"]);
+    }
+}
+
 #[test]
 fn a_sync_writes_nothing_until_it_has_the_lock() {
     let vault = Vault::synced("== a.md\nalder");

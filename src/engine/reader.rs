@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::meaning::Meaning;
 use super::refresh::{COMMIT, Refresh, SETTINGS, revision};
 use super::writer::WRITE_PATIENCE;
-use super::{Engine, Error, Result};
+use super::{Engine, Error, Result, Writer};
 use crate::catalog::{Catalog, NoteRow, NoteVersion};
 use crate::fulltext::Fulltext;
 use crate::model::{Extent, Problem};
@@ -41,6 +41,32 @@ pub struct Reader<'a> {
     pub stale: bool,
     pub(super) meaning: OnceCell<std::result::Result<Option<Meaning>, String>>,
     pub(super) versions: OnceCell<Vec<NoteVersion>>,
+}
+
+/// How the vault differs from one revision of the catalog.
+pub(super) struct Comparison {
+    pub survey: Survey,
+    /// What could not be read.
+    problems: Vec<Problem>,
+    /// Where a change may have been.
+    extent: Extent,
+    revision: u64,
+}
+
+impl Comparison {
+    /// What to index, now that the lock is held. Another writer may have come between, with files
+    /// that it read before the question or under other settings, and then the survey is void.
+    fn remaining(&self, writer: &Writer) -> Result<Extent> {
+        let revision = writer.revision()?;
+        Ok(if revision == self.revision {
+            let examined = self.survey.to_examine.iter().map(|file| &file.0);
+            Extent::Paths(examined.chain(&self.survey.vanished).cloned().collect())
+        } else if revision > self.revision && writer.engine.has_same_roles(&writer.catalog)? {
+            self.extent.clone()
+        } else {
+            Extent::Whole
+        })
+    }
 }
 
 impl Reader<'_> {
@@ -81,20 +107,20 @@ impl Engine {
         let earlier = heard.is_none().then(|| Catalog::snapshot(&self.state.index().catalog()));
         let earlier = earlier.transpose()?.flatten();
         let Some(reader) = self.last_index()? else { return Ok(Haste::Behind) };
-        let (survey, _) = std::thread::scope(|scope| {
-            let scan = earlier.map(|earlier| scope.spawn(move || self.survey(&earlier, None)));
+        let comparison = std::thread::scope(|scope| {
+            let scan = earlier.map(|earlier| scope.spawn(move || self.compare(&earlier, None)));
             answer(&reader)?;
             match scan {
                 Some(scan) => scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                None => self.survey(&reader.catalog, heard),
+                None => self.compare(&reader.catalog, heard),
             }
         })?;
-        let extent = match survey.to_examine.len() + survey.vanished.len() {
+        match comparison.survey.to_examine.len() + comparison.survey.vanished.len() {
             0 if !reader.stale => return Ok(Haste::Fresh),
-            1..=HASTY_FILES if !reader.stale => changed(survey),
+            1..=HASTY_FILES if !reader.stale => {}
             _ => return Ok(Haste::Behind),
-        };
-        match self.catch_up(HASTY_PATIENCE, extent, Vec::new()) {
+        }
+        match self.catch_up(HASTY_PATIENCE, Some(&comparison)) {
             Err(Error::Busy) => Ok(Haste::Busy),
             reader => answer(&reader?).map(|()| Haste::Fresh),
         }
@@ -113,19 +139,17 @@ impl Engine {
     fn fresh_reader(&self) -> Result<Reader<'_>> {
         let heard = self.heard();
         let Some(mut reader) = self.last_index()? else {
-            return self.catch_up(WRITE_PATIENCE, Extent::Whole, Vec::new());
+            return self.catch_up(WRITE_PATIENCE, None);
         };
-        let extent = if reader.stale {
-            Extent::Whole
-        } else {
-            let survey;
-            (survey, reader.scan_problems) = self.survey(&reader.catalog, heard)?;
+        let comparison = (!reader.stale).then(|| self.compare(&reader.catalog, heard));
+        let comparison = comparison.transpose()?;
+        if let Some(Comparison { survey, problems, .. }) = &comparison {
+            reader.scan_problems.clone_from(problems);
             if survey.is_empty() {
                 return Ok(reader);
             }
-            changed(survey)
-        };
-        match self.catch_up(READ_PATIENCE, extent, reader.scan_problems.clone()) {
+        }
+        match self.catch_up(READ_PATIENCE, comparison.as_ref()) {
             Err(Error::Busy) => Ok(Reader { stale: true, ..reader }),
             result => result,
         }
@@ -138,13 +162,12 @@ impl Engine {
         (self.vault.identity().ok()? == changes.root).then_some(changes)
     }
 
-    /// What differs between the whole vault and the catalog, and what could not be read.
-    pub(super) fn survey(
-        &self,
-        catalog: &Catalog,
-        heard: Option<Changes>,
-    ) -> Result<(Survey, Vec<Problem>)> {
-        let has_same_roles = catalog.get(&SETTINGS)?.flatten() == Some(self.settings.stamp);
+    fn has_same_roles(&self, catalog: &Catalog) -> Result<bool> {
+        Ok(catalog.get(&SETTINGS)?.flatten() == Some(self.settings.stamp))
+    }
+
+    pub(super) fn compare(&self, catalog: &Catalog, heard: Option<Changes>) -> Result<Comparison> {
+        let has_same_roles = self.has_same_roles(catalog)?;
         let revision = revision(catalog)?;
         let (extent, mut problems) =
             match heard.filter(|it| has_same_roles && it.revision <= revision) {
@@ -156,18 +179,18 @@ impl Engine {
             survey(indexed, scan.files, &scan.unlisted, |path| roles.of(path), |_, _| false);
         problems.retain(|problem| !extent.covers(&problem.path));
         problems.extend(scan.problems);
-        Ok((survey, problems))
+        Ok(Comparison { survey, problems, extent, revision })
     }
 
-    fn catch_up(
-        &self,
-        patience: Duration,
-        extent: Extent,
-        known: Vec<Problem>,
-    ) -> Result<Reader<'_>> {
-        let refresh = Refresh::of(extent);
+    /// With the whole vault, if there is no comparison to go by.
+    fn catch_up(&self, patience: Duration, comparison: Option<&Comparison>) -> Result<Reader<'_>> {
         self.write_within(patience, |writer| {
-            let problems = [known.clone(), writer.refresh(&refresh)?.problems].concat();
+            let (extent, mut problems) = match comparison {
+                Some(comparison) => (comparison.remaining(writer)?, comparison.problems.clone()),
+                None => (Extent::Whole, Vec::new()),
+            };
+            problems.retain(|problem| !extent.covers(&problem.path));
+            problems.extend(writer.refresh(&Refresh::of(extent))?.problems);
             self.reader_under_lock(problems)
         })
     }
@@ -200,8 +223,4 @@ impl Engine {
             versions,
         }))
     }
-}
-
-fn changed(survey: Survey) -> Extent {
-    Extent::Paths(survey.to_examine.into_iter().map(|file| file.0).chain(survey.vanished).collect())
 }

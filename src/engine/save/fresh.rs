@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
     /// `None` if more has changed than a few small notes.
     fn few_newer_notes(&self) -> Result<Option<Vec<Fresh>>> {
         let engine = self.engine;
-        let (survey, _) = engine.survey(&self.catalog, engine.heard())?;
+        let survey = engine.compare(&self.catalog, engine.heard())?.survey;
         if !survey.vanished.is_empty() || survey.to_examine.len() > FEW_NOTES {
             return Ok(None);
         }
