@@ -23,6 +23,7 @@ mod note;
 
 mod diff;
 mod memory;
+mod privacy;
 mod rank;
 mod recall;
 mod reconcile;

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::ContentHash;
 
 /// Raise this with any change to the catalog's contents, the parser or the tokenizer. Each version
 /// has a folder of its own, so an old and a new binary never read or rebuild each other's index.
-pub const INDEX_VERSION: u32 = 3;
+pub const INDEX_VERSION: u32 = 4;
 
 /// The user's settings, and the parent of each vault's state.
 #[derive(Debug, Clone)]
@@ -133,6 +134,20 @@ impl StateFolder {
         self.0.join("conversations")
     }
 
+    pub fn inherited_limits(&self) -> PathBuf {
+        self.0.join("inherited.json")
+    }
+
+    /// What `export` wrote, and where.
+    pub fn exports(&self) -> PathBuf {
+        self.0.join("exports.json")
+    }
+
+    /// The repositories that agents have worked in, each with its project.
+    pub fn repositories(&self) -> PathBuf {
+        self.0.join("repositories.json")
+    }
+
     pub fn git_record(&self) -> PathBuf {
         self.0.join("git.json")
     }
@@ -227,6 +242,24 @@ pub fn write_durably(file: &Path, bytes: &[u8]) -> io::Result<()> {
     staged.as_file().sync_all()?;
     staged.persist(file)?;
     Ok(())
+}
+
+/// The default value if there is no such file.
+pub fn read_json<T: DeserializeOwned + Default>(file: &Path) -> io::Result<T> {
+    let named = |cause| io::Error::other(format!("{} cannot be read: {cause}", file.display()));
+    match fs::read(file) {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(T::default())
+        }
+        bytes => serde_json::from_slice(&bytes?).map_err(named),
+    }
+}
+
+pub fn write_json(file: &Path, value: &impl Serialize) -> io::Result<()> {
+    create_private_folder(file.parent().unwrap_or(file))?;
+    write_durably(file, &serde_json::to_vec(value)?)
 }
 
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {

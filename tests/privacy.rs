@@ -175,6 +175,7 @@ fn a_private_folder_does_not_lose_its_notes_unnoticed() {
     let vault = Vault::new("== Diary/Day.md\nSad.\n== Open.md\nFine.");
     vault.configure("private: Diary");
     vault.fails(3, &["merge", "Day", "--into", "Open"]);
-    assert_has(vault.run(&["mv", "Diary", "Journal"]).stderr, "agents can read Journal");
+    assert_has(vault.fails(3, &["mv", "Diary", "Journal"]).stderr, "private to agents");
+    vault.run(&["mv", "Diary", "Journal", "--force"]);
     assert_has(vault.run(&["status"]).stdout, "`private` lists `diary`");
 }

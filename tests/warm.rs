@@ -216,7 +216,7 @@ fn the_watchers_generated_notes_are_those_of_a_sync_after_any_sort_of_edit() {
         vault.append("kept back.md", "More.");
         watcher.wait_for("updated kept back.md");
         watcher.linger();
-        assert_eq!(vault.log().concat().contains("kept back"), config.is_empty());
+        assert_lacks(vault.log().concat(), "kept back");
     }
 }
 

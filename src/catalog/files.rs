@@ -127,6 +127,11 @@ impl Catalog {
         self.all("SELECT path FROM files WHERE name_key = ?", [name_key], |row| path(row, 0))
     }
 
+    pub fn has_files_in(&self, folder: &NotePath) -> Result<bool> {
+        let sql = "SELECT 1 FROM files WHERE path > ?1 || '/' AND path < ?1 || '0'";
+        Ok(self.one(sql, [folder.as_str()], |_| Ok(()))?.is_some())
+    }
+
     pub fn file_count(&self) -> Result<usize> {
         let count = self.one("SELECT count(*) FROM files", [], |row| unsigned(row, 0))?;
         Ok(count.unwrap_or_default() as usize)

@@ -43,6 +43,8 @@ pub enum Command {
     Sync(Sync),
     /// Show counts, the watcher, git and problems
     Status(Status),
+    /// Let a file that is held back be committed
+    Allow(super::allow::Args),
     /// Search the notes
     Search(Search),
     /// Gather a cited brief on a question: passages, a timeline, and notes that may disagree

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::args::Filters;
 use super::history::print_diff;
 use super::output::{Output, PLACE, finding_lines};
-use super::upkeep::effect;
+use super::upkeep::{effect, lifting};
 use super::{Failure, Outcome, Result, Session, git};
 use crate::diff::Diff;
 use crate::engine::{Chosen, Curated, Effect};
@@ -59,6 +59,9 @@ pub struct MergeArgs {
     /// The note that stays
     #[arg(long, value_name = "NOTE")]
     into: String,
+    /// Merge even where the text would lose a limit, such as being ignored by git or private
+    #[arg(long)]
+    force: bool,
     /// Show what would change
     #[arg(long)]
     dry_run: bool,
@@ -217,7 +220,8 @@ pub fn forget(session: &mut Session, args: Notes) -> Result {
 
 pub fn merge(session: &mut Session, args: &MergeArgs) -> Result {
     let engine = session.engine()?;
-    let mut done = engine.merge(&args.note, &args.into, effect(args.dry_run))?;
+    let mut done =
+        engine.merge(&args.note, &args.into, lifting(args.force), effect(args.dry_run))?;
     engine.withhold(&mut done.updated, NotePath::as_str)?;
     git::commit_edit(session, &engine, args.dry_run);
     let (output, diff) = (&mut session.output, Diff::between(&done.before, &done.after));

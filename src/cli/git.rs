@@ -42,20 +42,27 @@ pub fn print(output: &mut Output, done: &Versioned) -> io::Result<()> {
             output.line(paint.with(NOTICE, line))?;
         }
     }
-    warn(output, done.trouble.as_ref());
+    warn(output, done);
     Ok(())
 }
 
 /// After a command that changed notes. A running watcher commits them in its own time.
 pub fn commit_edit(session: &mut Session, engine: &Engine, dry_run: bool) {
     if !dry_run && engine.state.watcher().is_none() {
-        warn(&mut session.output, engine.keep_in_git(&GitJob::default()).trouble.as_ref());
+        warn(&mut session.output, &engine.keep_in_git(&GitJob::default()));
     }
 }
 
-fn warn(output: &mut Output, trouble: Option<&Trouble>) {
-    if let Some(trouble) = trouble {
-        output.remark(format!("git: {}", describe_trouble(trouble)));
+fn warn(output: &mut Output, done: &Versioned) {
+    const SHOWN: usize = 5;
+    for trouble in done.troubles().take(SHOWN) {
+        output.remark(format!("git: {}", describe_trouble(&trouble)));
+    }
+    if let Some(more @ 1..) = done.troubles().count().checked_sub(SHOWN) {
+        output.remark(format!(
+            "git: {} held back. `lorekeep status` lists them.",
+            counted(more, "more file")
+        ));
     }
 }
 
@@ -67,7 +74,11 @@ pub fn outcome(done: &Versioned, wanted_remote: bool) -> Outcome {
         _ => false,
     });
     let has_conflicts = done.exchanged.as_ref().is_some_and(|done| !done.conflicts.is_empty());
-    if needs_a_person || has_conflicts { Outcome::Findings } else { Outcome::Done }
+    if needs_a_person || has_conflicts || !done.held.is_empty() {
+        Outcome::Findings
+    } else {
+        Outcome::Done
+    }
 }
 
 pub fn describe_trouble(trouble: &Trouble) -> String {

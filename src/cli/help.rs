@@ -7,7 +7,7 @@ use clap::{Command, CommandFactory};
 use super::args::Cli;
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Keep a vault", &["init", "watch", "sync", "status", "service", "embed"]),
+    ("Keep a vault", &["init", "watch", "sync", "status", "allow", "service", "embed"]),
     ("Find notes", &["search", "list", "show", "open", "reflect"]),
     ("Change notes", &["mv", "set", "merge", "forget", "history", "restore"]),
     ("Memory", &["save", "route", "review", "promote", "archive", "keep", "audit", "import"]),

@@ -1,6 +1,7 @@
 //! Arguments, printing and exit codes. The only layer that prints.
 
 mod agent;
+mod allow;
 mod args;
 mod audit;
 mod curate;
@@ -32,8 +33,8 @@ use clap::{CommandFactory, FromArgMatches};
 use self::args::{Cli, Command};
 use self::output::Output;
 use crate::engine::{self, Engine};
-use crate::memory::audience::Audience;
 use crate::memory::lifecycle::Verdict;
+use crate::privacy::Audience;
 use crate::state::Home;
 
 /// How a command ended that did its work.
@@ -103,6 +104,7 @@ fn dispatch(session: &mut Session, command: Command) -> Result {
         Command::Watch(args) => watch::run(session, &args),
         Command::Sync(args) => upkeep::sync(session, &args),
         Command::Status(args) => upkeep::status(session, &args),
+        Command::Allow(args) => allow::run(session, &args),
         Command::Verify => upkeep::verify(session),
         Command::Rebuild => upkeep::rebuild(session),
         Command::Clean(args) => upkeep::clean(session, &args),

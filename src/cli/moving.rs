@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::output::{FAINT, PLACE};
-use super::upkeep::effect;
+use super::upkeep::{effect, lifting};
 use super::{Outcome, Result, Session, git};
 use crate::model::counted;
 
@@ -13,6 +13,9 @@ pub struct Args {
     note: String,
     /// Its new path, from the vault's root; or a folder to move it into
     path: String,
+    /// Move it even where that lifts a limit, such as being ignored by git or private
+    #[arg(long)]
+    force: bool,
     /// Show the links that would change
     #[arg(long)]
     dry_run: bool,
@@ -20,18 +23,12 @@ pub struct Args {
 
 pub fn run(session: &mut Session, args: &Args) -> Result {
     let engine = session.engine()?;
-    let mut done = engine.move_file(&args.note, &args.path, effect(args.dry_run))?;
+    let mut done =
+        engine.move_file(&args.note, &args.path, lifting(args.force), effect(args.dry_run))?;
     git::commit_edit(session, &engine, args.dry_run);
     engine.withhold(&mut done.mends, |mend| mend.path.as_str())?;
     let links: usize = done.mends.iter().map(|mend| mend.links).sum();
     let output = &mut session.output;
-    let private = &engine.settings.config.private;
-    if private.hold(&done.from) && !private.hold(&done.to) {
-        output.remark(format!(
-            "Warning: agents can read {} until `private` in the config lists it.",
-            done.to
-        ));
-    }
     for file in &done.mentions {
         output
             .remark(format!("{file} names {}, and is not changed. Update it yourself.", done.from));

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use super::output::{BAD, FAINT, GOOD, NOTICE, Output, PLACE, STRONG, printable};
 use super::upkeep::effect;
 use super::{Failure, Outcome, Result, Session, git};
-use crate::engine::{SaveOutcome, Saved};
+use crate::engine::{SaveOutcome, Saved, find_checkout};
 use crate::memory::draft::Request;
 use crate::memory::route::{self, Given, Layer};
 use crate::model::{Finding, FindingCode};
@@ -138,6 +138,8 @@ pub fn save(session: &mut Session, args: SaveArgs) -> Result {
         requests.push(Request { text: text_or_input(text)?, ..request });
         numbers.push(1);
     }
+    let names_project = requests.iter().any(|request| !request.projects.is_empty());
+    let engine = if names_project { engine.run_in(find_checkout(None)) } else { engine };
     results.extend(numbers.into_iter().zip(engine.save(&requests, effect(dry_run))?));
     results.sort_by_key(|(number, _)| *number);
     let has = |outcome| results.iter().any(|(_, saved)| saved.outcome == outcome);

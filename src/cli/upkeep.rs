@@ -74,8 +74,10 @@ pub fn sync(session: &mut Session, args: &args::Sync) -> Result {
         accept_deletions: args.accept_deletions,
         remote: args.remote,
     })?;
-    session.narrow(engine.unobserved()).withhold(&mut synced.problems, |problem| &problem.path)?;
-    let outcome = git::outcome(&synced.git, args.remote);
+    let (outcome, asker) =
+        (git::outcome(&synced.git, args.remote), session.narrow(engine.unobserved()));
+    asker.withhold(&mut synced.problems, |problem| &problem.path)?;
+    synced.git = asker.as_told(synced.git);
     let output = &mut session.output;
     if output.json {
         output.object(&wire::sync(&synced))?;
@@ -284,4 +286,8 @@ pub fn clean(session: &mut Session, args: &args::Clean) -> Result {
 
 pub fn effect(dry_run: bool) -> Effect {
     if dry_run { Effect::DryRun } else { Effect::Apply }
+}
+
+pub fn lifting(force: bool) -> engine::Lifting {
+    if force { engine::Lifting::Force } else { engine::Lifting::Refuse }
 }

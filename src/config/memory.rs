@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{Config, folder, section};
-use crate::model::{FindingCode, Kind, NoteMeta, NotePath, Status, fold};
+use crate::model::{DeclaredScope, FindingCode, Kind, NoteMeta, NotePath, Status, fold};
 
 const PERMANENT: [&str; 7] =
     ["personalization", "decision", "resource", "domain", "architecture", "directive", "feedback"];
@@ -23,6 +23,21 @@ pub struct SaveConfig {
 impl Default for SaveConfig {
     fn default() -> Self {
         Self { folder: NotePath::parse("Memory").expect("it is a plain name") }
+    }
+}
+
+impl SaveConfig {
+    /// The folded path from the memory folder on.
+    fn within(&self, path: &NotePath) -> Option<String> {
+        let (path, folder) = (fold(path.as_str()), fold(self.folder.as_str()));
+        Some(path.strip_prefix(&folder)?.strip_prefix('/')?.to_owned())
+    }
+
+    /// `kestrel` for `Memory/kestrel/Plan.md`.
+    pub fn project_of(&self, path: &NotePath) -> Option<String> {
+        // Most notes are passed over without folding their paths.
+        let has_depth = path.folder().contains('/');
+        Some(has_depth.then(|| self.within(path))??.split_once('/')?.0.to_owned())
     }
 }
 
@@ -106,6 +121,30 @@ impl Config {
     pub fn kind_names(&self) -> Vec<String> {
         let built_in = PERMANENT.into_iter().chain(FLEETING);
         built_in.chain(self.kinds.keys().map(String::as_str)).map(fold).collect()
+    }
+
+    /// Whether an agent may be given the note unasked. `type` and `status` mean other things in
+    /// other people's vaults, so they never make it so.
+    pub fn is_recallable(&self, note: &NoteMeta) -> bool {
+        let has_memory_kind =
+            || note.kind.as_ref().is_some_and(|it| self.first_status(it).is_some());
+        !note.generated
+            && !note.kind.as_ref().is_some_and(Kind::is_generated)
+            && (note.is_marked_as_memory
+                || note.has_kind_property && has_memory_kind()
+                || self.save.within(&note.path).is_some()
+                || self.recall.folders.hold(&note.path))
+    }
+
+    /// Reads the note's projects through the registry. One that says nothing of its scope and lies
+    /// in a project's memory folder is that project's.
+    pub fn resolve_scope(&self, note: &mut NoteMeta) {
+        self.projects.apply(&mut note.scope, &note.tags);
+        let scope = &mut note.scope;
+        if scope.named_projects.is_empty() && scope.declared != Some(DeclaredScope::Personal) {
+            let project = self.save.project_of(&note.path);
+            scope.named_projects.extend(project.map(|name| self.projects.canonical(&name)));
+        }
     }
 
     /// Any other note is searched and mapped, but never reviewed or held to the rules of memory.

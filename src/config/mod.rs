@@ -9,6 +9,7 @@ mod memory;
 mod models;
 mod obsidian;
 mod projects;
+mod records;
 mod roles;
 mod yaml;
 
@@ -18,8 +19,9 @@ use serde::{Deserialize, Deserializer};
 
 pub use generate::GenerateConfig;
 pub use git::{GitConfig, with_commits_on};
-pub use obsidian::{COMMUNITY_PLUGINS, ObsidianSettings, lists_obsidian_git};
-pub use projects::Registry;
+pub use obsidian::{COMMUNITY_PLUGINS, OBSIDIAN_FOLDER, ObsidianSettings, lists_obsidian_git};
+pub use projects::{Address, Registry};
+pub use records::{RECORDS_PATH, RecordSort, Records};
 pub use roles::{Patterns, Roles};
 pub use yaml::{ConfigError, parse};
 

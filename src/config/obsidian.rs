@@ -1,12 +1,14 @@
-use regex::{Regex, RegexBuilder};
+use fancy_regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
 use crate::model::{Problem, ProblemCode, fold};
 use crate::note::Decoded;
 
-const APP: &str = ".obsidian/app.json";
-const TEMPLATES: &str = ".obsidian/templates.json";
-const TEMPLATER: &str = ".obsidian/plugins/templater-obsidian/data.json";
+/// Obsidian's config folder, unless the user has named another.
+pub const OBSIDIAN_FOLDER: &str = ".obsidian";
+const APP: &str = "app.json";
+const TEMPLATES: &str = "templates.json";
+const TEMPLATER: &str = "plugins/templater-obsidian/data.json";
 pub const COMMUNITY_PLUGINS: &str = ".obsidian/community-plugins.json";
 
 /// `list` is the content of [`COMMUNITY_PLUGINS`], which names the enabled ones.
@@ -25,26 +27,38 @@ pub struct ObsidianSettings {
     excluded_patterns: Vec<Regex>,
     /// A file was cut off or unreadable, so what it says is unknown.
     pub incomplete: bool,
+    /// Why some excluded files cannot be told from the rest.
+    pub unknown_exclusions: Option<Problem>,
     pub problems: Vec<Problem>,
 }
 
 impl ObsidianSettings {
+    /// From a config folder.
     pub const FILES: [&'static str; 3] = [APP, TEMPLATES, TEMPLATER];
 
-    /// `read` gives the bytes of one of [`Self::FILES`], `None` if it is absent, or why it failed.
-    pub fn parse(read: impl Fn(&str) -> Result<Option<Vec<u8>>, String>) -> Self {
+    /// `folders` are the vault's config folders, the usual one first. What any of them excludes is
+    /// excluded. `read` gives a file's bytes, `None` if it is absent, or why it failed.
+    pub fn parse(
+        folders: &[String],
+        read: impl Fn(&str) -> Result<Option<Vec<u8>>, String>,
+    ) -> Self {
         let mut settings = Self::default();
-        let [app, templates, templater] = Self::FILES.map(|path| settings.json(path, read(path)));
-        settings.markdown_links = app["useMarkdownLinks"] == true;
-        settings.template_folders = [&templates["folder"], &templater["templates_folder"]]
-            .into_iter()
-            .filter_map(|folder| Some(fold(folder.as_str()?.trim_matches('/'))))
-            .filter(|folder| !folder.is_empty())
-            .collect();
-        for filter in
-            app["userIgnoreFilters"].as_array().into_iter().flatten().filter_map(Value::as_str)
-        {
-            settings.add_filter(filter.trim());
+        for folder in folders.iter().rev() {
+            let paths = Self::FILES.map(|file| format!("{folder}/{file}"));
+            let [app, templates, templater] =
+                paths.each_ref().map(|path| settings.json(path, read(path)));
+            settings.markdown_links = app["useMarkdownLinks"] == true;
+            settings.template_folders.extend(
+                [&templates["folder"], &templater["templates_folder"]]
+                    .into_iter()
+                    .filter_map(|folder| Some(fold(folder.as_str()?.trim_matches('/'))))
+                    .filter(|folder| !folder.is_empty()),
+            );
+            for filter in
+                app["userIgnoreFilters"].as_array().into_iter().flatten().filter_map(Value::as_str)
+            {
+                settings.add_filter(&paths[0], filter.trim());
+            }
         }
         settings
     }
@@ -58,32 +72,38 @@ impl ObsidianSettings {
         });
         parsed.unwrap_or_else(|cause| {
             self.incomplete = true;
-            self.problems.push(Problem::new(
-                ProblemCode::Config,
-                path,
-                format!("Obsidian's settings cannot be read: {cause}"),
-                "Mend the file, or name excluded files and templates in .lorekeep/config.yaml.",
-            ));
+            let message = format!("Obsidian's settings cannot be read: {cause}");
+            if path.ends_with(APP) {
+                self.doubt_exclusions(path, message);
+            } else {
+                let hint = "Mend the file, or name the templates in .lorekeep/config.yaml.";
+                self.problems.push(Problem::new(ProblemCode::Config, path, message, hint));
+            }
             Value::Null
         })
     }
 
     /// `/…/` is an unanchored regular expression. Anything else is a path prefix, not a glob.
-    fn add_filter(&mut self, filter: &str) {
+    fn add_filter(&mut self, file: &str, filter: &str) {
         let pattern = filter.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
         match pattern.filter(|pattern| !pattern.is_empty()) {
             None if filter.is_empty() => {}
             None => self.excluded_prefixes.push(fold(filter)),
             Some(pattern) => match RegexBuilder::new(pattern).case_insensitive(true).build() {
                 Ok(pattern) => self.excluded_patterns.push(pattern),
-                Err(_) => self.problems.push(Problem::new(
-                    ProblemCode::Config,
-                    APP,
-                    format!("the excluded-files filter {filter} is ignored: it is invalid, or uses lookaround or back-references"),
-                    "Name those files under `exclude` in .lorekeep/config.yaml.",
-                )),
+                Err(_) => self.doubt_exclusions(
+                    file,
+                    format!("the excluded-files filter {filter} is no valid regular expression"),
+                ),
             },
         }
+    }
+
+    fn doubt_exclusions(&mut self, file: &str, message: String) {
+        let hint = "Mend it. Until then agents get no notes, and none are generated.";
+        let problem = Problem::new(ProblemCode::Config, file, message, hint);
+        self.problems.push(problem.clone());
+        self.unknown_exclusions = Some(problem);
     }
 
     pub(super) fn names_paths(&self) -> bool {
@@ -94,6 +114,7 @@ impl ObsidianSettings {
 
     pub(super) fn excludes(&self, folded_path: &str) -> bool {
         self.excluded_prefixes.iter().any(|prefix| folded_path.starts_with(prefix))
-            || self.excluded_patterns.iter().any(|pattern| pattern.is_match(folded_path))
+            // A pattern that backtracks too far gives no answer, and so excludes.
+            || self.excluded_patterns.iter().any(|it| it.is_match(folded_path).unwrap_or(true))
     }
 }

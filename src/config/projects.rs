@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::section;
-use crate::model::{Scope, fold};
+use crate::model::{Scope, fold, project_name};
 
 /// Names are folded.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -48,7 +48,7 @@ impl TryFrom<BTreeMap<String, Option<Project>>> for Registry {
 impl Registry {
     /// The folded name under which a project is known.
     pub fn canonical(&self, name: &str) -> String {
-        let name = fold(name.trim());
+        let name = project_name(name);
         self.names.get(&name).cloned().unwrap_or(name)
     }
 
@@ -66,19 +66,17 @@ impl Registry {
         scope.named_projects = projects;
     }
 
-    /// The project of a checkout. `remotes` has the main one first; `folder` is the name of the
-    /// main work tree. What the registry knows wins, and then the main remote's name.
-    pub fn of_checkout(&self, remotes: &[String], folder: &str) -> String {
-        let addresses: Vec<String> = remotes.iter().map(|url| address(url)).collect();
-        let listing = |wanted: &String| {
-            let lists = |it: &Project| it.remotes.iter().any(|url| address(url) == *wanted);
+    /// The project that lists one of these remotes.
+    pub fn listing(&self, remotes: &[Address]) -> Option<String> {
+        remotes.iter().find_map(|remote| {
+            let lists = |it: &Project| it.remotes.iter().any(|url| Address::of(url).is(remote));
             self.projects.iter().find(|(_, project)| lists(project)).map(|(name, _)| name.clone())
-        };
-        addresses.iter().find_map(listing).unwrap_or_else(|| {
-            let remote = addresses.first().and_then(|address| address.rsplit('/').next());
-            let known = remote.into_iter().chain([folder]).find(|name| self.knows(name));
-            self.canonical(known.or(remote).unwrap_or(folder))
         })
+    }
+
+    /// Whether the project of this canonical name says which repositories are its own.
+    pub fn lists_remotes(&self, name: &str) -> bool {
+        self.projects.get(name).is_some_and(|project| !project.remotes.is_empty())
     }
 
     pub fn knows(&self, name: &str) -> bool {
@@ -111,16 +109,50 @@ impl Registry {
     }
 }
 
-/// `host/owner/name`, whether the remote is spelled for SSH or for HTTPS.
-fn address(url: &str) -> String {
-    let url = fold(url.trim()).replace('\\', "/");
-    let rest = url.split_once("://").map_or(&url[..], |(_, rest)| rest);
-    let rest = rest.split_once('@').map_or(rest, |(_, rest)| rest);
-    let mut parts: Vec<&str> = rest.split([':', '/']).filter(|part| !part.is_empty()).collect();
-    if url.contains("://") && parts.get(1).is_some_and(|port| rest.contains(&format!(":{port}/"))) {
-        parts.remove(1);
+/// A remote as `host/owner/name`, whether it is spelled for SSH or for HTTPS. It holds no password.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address(String);
+
+impl Address {
+    /// Hosts put these in one spelling of an address and not in the other.
+    const FILLERS: [&str; 4] = ["_git", "v3", "scm", ".git"];
+
+    pub fn of(url: &str) -> Self {
+        let url = fold(url.trim()).replace('\\', "/");
+        let rest = url.split_once("://").map_or(&url[..], |(_, rest)| rest);
+        let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
+        let mut parts: Vec<&str> = rest.split([':', '/']).filter(|part| !part.is_empty()).collect();
+        if url.contains("://")
+            && parts.get(1).is_some_and(|port| rest.contains(&format!(":{port}/")))
+        {
+            parts.remove(1);
+        }
+        parts.retain(|part| !Self::FILLERS.contains(part));
+        Self(project_name(parts.join("/").trim_end_matches(".git")))
     }
-    parts.join("/").trim_end_matches(".git").trim_end_matches('/').to_owned()
+
+    /// From the host to the repository's own name.
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('/')
+    }
+
+    /// `ssh.github.com` and `github.com-work` are `github.com`. An SSH alias with no dot may
+    /// stand for any host.
+    pub fn is(&self, other: &Self) -> bool {
+        fn split(address: &Address) -> (Option<&str>, &str) {
+            let (host, path) = address.0.split_once('/').unwrap_or(("", &address.0));
+            let is_numeric = host.ends_with(|c: char| c.is_ascii_digit());
+            (if is_numeric { Some(host) } else { host.rsplit('.').nth(1) }, path)
+        }
+        let ((host, path), (other_host, other_path)) = (split(self), split(other));
+        path == other_path && host.zip(other_host).is_none_or(|(one, other)| one == other)
+    }
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }
 
 #[cfg(test)]
@@ -128,20 +160,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_checkout_belongs_to_the_project_of_its_remote_or_folder() {
-        let listed = b"harbor: {remotes: ['https://example.org/team/port.git'], aliases: [quay]}";
-        let registry: Registry = crate::config::parse(listed).unwrap();
-        for (remotes, folder, project) in [
-            (&["git@example.org:Team/port"][..], "x", "harbor"),
-            (&["ssh://git@example.org:2222/team/port.git/"], "x", "harbor"),
-            (&["https://example.org/me/fork", "example.org/team/port"], "x", "harbor"),
-            (&["https://example.org/other/Kiln.git"], "x", "kiln"),
-            (&["https://example.org/other/kiln"], "Quay", "harbor"),
-            (&["/srv/kiln/.git"], "x", "kiln"),
-            (&[], "Kiln", "kiln"),
+    fn the_spellings_of_one_remote_are_one_address() {
+        for (one, other, is_same) in [
+            ("git@example.org:Team/port", "https://me:pw@example.org/team/port.git", true),
+            ("ssh://git@example.org:2222/team/port.git/", "example.org/team/port", true),
+            ("git@work:team/port", "https://example.org/team/port", true),
+            (
+                "git@ssh.dev.azure.com:v3/o/My%20Port/x",
+                "https://dev.azure.com/o/my port/_git/x",
+                true,
+            ),
+            ("/srv/kiln/.git", "/srv/kiln", true),
+            ("git@example.org:acme/api", "git@example.org:globex/api", false),
+            ("git@git.acme.com:team/api", "git@git.globex.com:team/api", false),
         ] {
-            let remotes: Vec<String> = remotes.iter().map(ToString::to_string).collect();
-            assert_eq!(registry.of_checkout(&remotes, folder), project, "{remotes:?}");
+            assert_eq!(Address::of(one).is(&Address::of(other)), is_same, "{one}");
         }
     }
 }

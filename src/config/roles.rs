@@ -73,6 +73,16 @@ impl PartialEq for Patterns {
 }
 
 impl Patterns {
+    pub fn new(texts: Vec<String>) -> Result<Self, globset::Error> {
+        let patterns = texts.into_iter().map(|text| Some(Pattern::Text(text))).collect();
+        Some(OneOrMany::Many(patterns)).try_into()
+    }
+
+    /// Folded, without slashes around them.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
     /// The plain names that are no file or folder among `paths`.
     pub fn unmatched(&self, paths: &[NotePath]) -> Vec<&str> {
         let is_unmatched = |text: &&String| {
@@ -111,6 +121,16 @@ pub struct Roles<'a> {
 }
 
 impl Roles<'_> {
+    /// Also for attachments, whose role does not show it.
+    pub fn excludes(&self, path: &NotePath) -> bool {
+        (!self.config.exclude.texts.is_empty() || self.obsidian.names_paths())
+            && self.excludes_folded(&fold(path.as_str()))
+    }
+
+    fn excludes_folded(&self, path: &str) -> bool {
+        self.config.exclude.matches(path) || self.obsidian.excludes(path)
+    }
+
     pub fn of(&self, path: &NotePath) -> Role {
         if !path.is_note() && !path.is_canvas() {
             return Role::Target;
@@ -121,7 +141,7 @@ impl Roles<'_> {
             || self.obsidian.names_paths();
         let folded = if has_rules { fold(path.as_str()) } else { String::new() };
         let is_output = path.is_note() && path.is_within(self.config.generate.folder.as_str());
-        if self.config.exclude.matches(&folded) || self.obsidian.excludes(&folded) {
+        if self.excludes_folded(&folded) {
             return if is_output { Role::ExcludedOutput } else { Role::Target };
         }
         let is_template = self.config.templates.matches(&folded)
@@ -143,7 +163,7 @@ mod tests {
         let config =
             "exclude: [drafts/, '*.excalidraw.md', 2019, '[old] x', Lorekeep]\ntemplates: Forms";
         let config: Config = crate::config::parse(config.as_bytes()).unwrap();
-        let obsidian = ObsidianSettings::parse(|path| {
+        let obsidian = ObsidianSettings::parse(&[".obsidian".into()], |path| {
             Ok(Some(match path {
                 ".obsidian/app.json" => {
                     br#"{"userIgnoreFilters": ["Arch", "/^sec\\d\\//", "/a(?=b)/"]}"#.to_vec()
@@ -151,7 +171,7 @@ mod tests {
                 _ => br#"{"folder": "/Templates/"}"#.to_vec(),
             }))
         });
-        assert_eq!(obsidian.problems.len(), 1, "the lookahead is reported");
+        assert_eq!(obsidian.problems, []);
         for (path, role) in [
             ("a.MD", Role::Note),
             ("a.png", Role::Target),
@@ -163,6 +183,7 @@ mod tests {
             ("[old] x/a.md", Role::Target),
             ("archive/a.md", Role::Target),
             ("SEC1/a.md", Role::Target),
+            ("cab.md", Role::Target),
             ("templates/a.md", Role::Template),
             ("Templates 2/a.md", Role::Note),
             ("Forms/a.md", Role::Template),

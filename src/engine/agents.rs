@@ -96,10 +96,15 @@ impl Engine {
                 .with_body(&format!("{text}\n"))
                 .map_err(|cause| unchanged(cause.to_string()))?;
             let changed = self.parse(&path, &after);
+            if self.audience.is_some() && note.would_lose_credential_to(&text) {
+                return Err(unchanged(
+                    "the text has a mask where the block has a credential".into(),
+                ));
+            }
             if !changed.output().is_empty() {
                 return Err(unchanged("the text holds Lorekeep's markers".into()));
             }
-            if changed.properties() != note.properties() || !self.gives(&changed.meta) {
+            if changed.properties() != note.properties() || !reader.policy.gives(&changed.meta) {
                 return Err(unchanged(
                     "the text would be read as its properties or its scope".into(),
                 ));
@@ -107,7 +112,7 @@ impl Engine {
             if text != identity::value(&note) {
                 writer.replace_all(vec![(path.clone(), Some(before), after)], "agent")?;
             }
-            Ok((AgentBlock::new(&agent, &changed), vec![path]))
+            Ok((AgentBlock::new(&agent, &self.as_shown(changed)), vec![path]))
         })
     }
 
@@ -128,7 +133,8 @@ impl Reader<'_> {
         let mut blocks = Vec::new();
         for row in self.catalog.notes()?.iter().filter(|row| row.role == Role::Note) {
             if let Some(agent) = self.engine.settings.config.agents.owner(&row.meta.path) {
-                blocks.extend(self.reread(row).map(|(note, _)| AgentBlock::new(agent, &note)));
+                let note = self.given_now(row).map(|note| self.engine.as_shown(note));
+                blocks.extend(note.map(|note| AgentBlock::new(agent, &note)));
             }
         }
         Ok(blocks)

@@ -6,8 +6,9 @@ use std::path::Path;
 use super::{Engine, Error, Reader, Result, Selection};
 use crate::catalog::NoteRow;
 use crate::git::Checkout;
-use crate::memory::audience::Audience;
-use crate::model::{NoteMeta, NotePath};
+use crate::model::NotePath;
+use crate::note::Note;
+use crate::privacy::{Access, Audience, Recipient};
 
 impl Engine {
     pub fn serving(self, audience: Audience) -> Self {
@@ -18,15 +19,12 @@ impl Engine {
     pub fn working_in(mut self, checkout: &Checkout) -> Self {
         self.places.working = Some(checkout.folder.clone());
         self.places.project = Some(checkout.main.clone());
-        self
+        self.run_in(checkout.clone())
     }
 
-    pub fn project_of(&self, checkout: &Checkout) -> String {
-        let folder = checkout.main.file_name().unwrap_or_default().to_string_lossy();
-        self.settings
-            .config
-            .projects
-            .of_checkout(&checkout.remotes, folder.trim_end_matches(".git"))
+    /// For a command that names a project, and may mean the working folder's by it.
+    pub fn run_in(self, checkout: Checkout) -> Self {
+        Self { checkout: Some(checkout), ..self }
     }
 
     /// The project that the agent works on.
@@ -48,8 +46,18 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn gives(&self, note: &NoteMeta) -> bool {
-        self.audience.as_ref().is_none_or(|audience| audience.admits(note, &self.settings.config))
+    /// The note as whoever is asking may read it. Never write the result to the vault.
+    pub(super) fn as_shown(&self, note: Note) -> Note {
+        if self.audience.is_some() { note.masked() } else { note }
+    }
+
+    /// As [`Self::as_shown`], for the bytes of any file.
+    pub fn bytes_as_shown(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let text = self.audience.as_ref().map(|_| crate::note::Decoded::new(&bytes).text);
+        match text.as_deref().map(crate::note::credentials::mask) {
+            Some(std::borrow::Cow::Owned(masked)) => masked.into_bytes(),
+            _ => bytes,
+        }
     }
 }
 
@@ -64,12 +72,13 @@ pub struct Asker {
 
 impl Asker {
     pub fn narrow(&self, engine: Engine, checkout: &Checkout) -> Engine {
-        let project = match &self.project {
-            Some(name) => engine.settings.config.projects.canonical(name),
-            None => engine.project_of(checkout),
+        let engine = engine.working_in(checkout);
+        let projects = match &self.project {
+            Some(name) => vec![engine.project_named(name)],
+            None => engine.projects_of(checkout),
         };
-        engine.working_in(checkout).serving(Audience {
-            projects: Some(vec![project]),
+        engine.serving(Audience {
+            projects: Some(projects),
             client: Some(crate::model::fold(self.client.trim())),
             agent: self.agent.as_ref().map(|name| crate::model::fold(name.trim())),
         })
@@ -90,8 +99,8 @@ impl Reader<'_> {
     pub(super) fn gives(&self, row: &NoteRow) -> bool {
         let engine = self.engine;
         let gives_now =
-            || engine.read_note(&row.meta.path).is_ok_and(|it| engine.gives(&it.1.meta));
-        engine.audience.is_none() || engine.gives(&row.meta) && (!self.stale || gives_now())
+            || engine.read_note(&row.meta.path).is_ok_and(|it| self.policy.gives(&it.1.meta));
+        engine.audience.is_none() || self.policy.gives(&row.meta) && (!self.stale || gives_now())
     }
 
     pub(super) fn given_note(&self, path: &NotePath) -> Result<Option<NoteRow>> {
@@ -120,7 +129,10 @@ impl Reader<'_> {
         match &self.engine.audience {
             None => true,
             Some(_) if path.is_note() => self.given_note(path).is_ok_and(|row| row.is_some()),
-            Some(audience) => audience.admits_place(path, &self.engine.settings.config),
+            Some(audience) => {
+                audience.may_enter(path, &self.engine.settings.config)
+                    && self.policy.access(path, None, Recipient::Agent) == Access::Text
+            }
         }
     }
 }

@@ -81,6 +81,7 @@ impl Reader<'_> {
             codes.par_iter().flat_map_iter(|&code| evidence.check(code)).collect();
         for problem in self.problems()? {
             let code = match problem.code {
+                ProblemCode::Secret => Code::Secret,
                 ProblemCode::Conflict => Code::Conflict,
                 ProblemCode::Frontmatter => Code::Frontmatter,
                 ProblemCode::TopicClash => Code::TopicClash,
@@ -104,7 +105,7 @@ impl Reader<'_> {
             |path: &crate::model::NotePath| engine.settings.config.agents.owner(path).is_some();
         rows.retain(|row| row.role == Role::Note && row.meta.authored && !is_block(&row.meta.path));
         let subjects = rows.par_iter().filter_map(|row| {
-            let (_, note) = engine.read_note(&row.meta.path).ok()?;
+            let note = engine.read_note(&row.meta.path).ok()?.1.masked();
             Some(Subject {
                 prose: note.searchable_text(),
                 note,

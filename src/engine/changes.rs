@@ -63,6 +63,9 @@ impl Writer<'_> {
             }
         }
         let state = &self.engine.state;
+        if !renames.is_empty() {
+            self.follow_renames_in_exports(&renames)?;
+        }
         if !renames.is_empty() && state.replaced_store().exists() {
             self.with_replaced(|store| store.follow_renames(&renames))?;
         }

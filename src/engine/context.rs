@@ -6,11 +6,11 @@ use super::list::day_of;
 use super::{Engine, Reader, Result};
 use crate::catalog::NoteRow;
 use crate::inject;
-use crate::memory::audience::Audience;
 use crate::memory::audit::Foreign;
 use crate::memory::identity::Terms;
 use crate::memory::lifecycle::days_between;
 use crate::model::{Finding, FindingCode, counted};
+use crate::privacy::{Audience, Recipient};
 use crate::rank::labels;
 use crate::recall::context::{Context, Item, Layer, compose};
 use crate::recall::{Entry, Known, export, version_of};
@@ -47,7 +47,7 @@ impl Reader<'_> {
         let mut rows = self.memory_and_blocks()?;
         let is_block = |row: &NoteRow| config.agents.owner(&row.meta.path).is_some();
         rows.retain(|row| {
-            (is_block(row) || self.bar(row).is_none()) && self.engine.gives(&row.meta)
+            (is_block(row) || self.bar(row).is_none()) && self.policy.gives(&row.meta)
         });
         let (blocks, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_block);
         let mut items = self.always_loaded(&rows);
@@ -98,15 +98,16 @@ impl Reader<'_> {
         if exports.is_empty() {
             return Ok(Vec::new());
         }
-        let (config, anyone) = (&self.engine.settings.config, Audience::default());
+        let anyone = Audience::default();
         let mut rows = self.memory_and_blocks()?;
         rows.retain(|row| {
             Layer::of(&row.meta).is_some()
                 && self.bar(row).is_none()
-                && anyone.admits(&row.meta, config)
+                && self.policy.admits(&anyone, &row.meta, Recipient::Export)
         });
         let notes = rows.iter().filter_map(|row| self.engine.read_note(&row.meta.path).ok());
-        let current: Known = notes.map(|(_, note)| Entry::new(&note, None).version).collect();
+        let current: Known =
+            notes.map(|(_, note)| Entry::new(&note.quotable(), None).version).collect();
         let finding = |(file, versions): (String, Known)| {
             let count = versions.difference(&current).count();
             let message = format!(

@@ -74,6 +74,10 @@ impl Engine {
                     |it: &Changed| (it.path.clone(), Some(it.before.clone()), it.after.clone());
                 writer.replace_all(done.changed.iter().map(edit).collect(), reason)?;
             }
+            for Changed { before, after, .. } in &mut done.changed {
+                [*before, *after] =
+                    [&mut *before, &mut *after].map(|it| self.bytes_as_shown(std::mem::take(it)));
+            }
             let paths = done.changed.iter().map(|changed| changed.path.clone()).collect();
             Ok((done, paths))
         })
@@ -124,7 +128,7 @@ impl Engine {
     /// As the index reads it, through the registry of projects.
     pub(super) fn parse(&self, path: &NotePath, bytes: &[u8]) -> Note {
         let mut note = Note::parse(path, bytes);
-        self.settings.config.projects.apply(&mut note.meta.scope, &note.meta.tags);
+        self.settings.config.resolve_scope(&mut note.meta);
         note
     }
 

@@ -3,13 +3,13 @@
 use std::io::ErrorKind;
 
 use crate::catalog::{FileRow, NoteRecord, Record, StoredBlock};
-use crate::config::Registry;
+use crate::config::Config;
 use crate::fulltext::{Document, Prepared};
 use crate::inject;
 use crate::model::{
     ContentHash, Fingerprint, Link, NoteMeta, NotePath, Observed, Problem, ProblemCode, Role,
 };
-use crate::note::{BlockSpec, Canvas, Note};
+use crate::note::{BlockSpec, Canvas, Note, credentials};
 use crate::rank::labels;
 use crate::reconcile::Version;
 use crate::vault::{NOTE_LIMIT, VaultFolder, unavailable};
@@ -43,7 +43,7 @@ pub struct Content {
     pub unreadable: Option<Problem>,
 }
 
-pub fn examine(vault: &VaultFolder, registry: &Registry, task: &Task) -> Examined {
+pub fn examine(vault: &VaultFolder, config: &Config, task: &Task) -> Examined {
     if task.role == Role::Target {
         return Examined::New(Box::new(by_name(task, Fingerprint::default())));
     }
@@ -77,14 +77,14 @@ pub fn examine(vault: &VaultFolder, registry: &Registry, task: &Task) -> Examine
             if task.role == Role::Canvas {
                 canvas(record, &bytes)
             } else {
-                note(task.id, record, &bytes, registry)
+                note(task.id, record, &bytes, config)
             }
         }
     };
     content.record.settled =
         is_settled(content.record.note.as_ref().is_some_and(|note| note.meta.generated));
     if task.role == Role::Template {
-        content.record.problems.clear();
+        content.record.problems.retain(|problem| problem.code == ProblemCode::Secret);
     }
     Examined::New(Box::new(content))
 }
@@ -147,13 +147,16 @@ fn by_name(task: &Task, fingerprint: Fingerprint) -> Content {
 }
 
 fn canvas(record: Record, bytes: &[u8]) -> Content {
-    let canvas = Canvas::parse(&record.path, bytes);
+    let mut canvas = Canvas::parse(&record.path, bytes);
+    let found = credentials::sightings(&String::from_utf8_lossy(bytes));
+    canvas.problems.extend(found.first().map(|it| it.problem(record.path.as_str())));
     Record { targets: targets(canvas.links), problems: canvas.problems, ..record }.into()
 }
 
-fn note(id: u64, record: Record, bytes: &[u8], registry: &Registry) -> Content {
+fn note(id: u64, record: Record, bytes: &[u8], config: &Config) -> Content {
     let mut note = Note::parse(&record.path, bytes);
-    registry.apply(&mut note.meta.scope, &note.meta.tags);
+    config.resolve_scope(&mut note.meta);
+    note.problems.extend(note.meta.credentials.first().map(|it| it.problem(record.path.as_str())));
     if record.role == Role::ExcludedOutput && !note.meta.generated {
         return record.into();
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::curate::damage;
 use super::moving::{plan_mends, unmendable};
-use super::{Effect, Engine, Error, Result};
+use super::{Effect, Engine, Error, Lifting, Result};
 use crate::inject::{self, crash_point};
 use crate::memory::union::unite;
 use crate::model::{Kind, NotePath, ProblemCode};
@@ -24,7 +24,13 @@ pub struct Merged {
 }
 
 impl Engine {
-    pub fn merge(&self, name: &str, into: &str, effect: Effect) -> Result<Merged> {
+    pub fn merge(
+        &self,
+        name: &str,
+        into: &str,
+        lifting: Lifting,
+        effect: Effect,
+    ) -> Result<Merged> {
         self.edit(effect, |writer, reader| {
             let (from, into) = (reader.locate_note(name)?, reader.locate_note(into)?);
             if from == into {
@@ -46,13 +52,6 @@ impl Engine {
                 Ok((bytes, note))
             };
             let ((before, survivor), (_, other)) = (mended(&into)?, mended(&from)?);
-            let private = &self.settings.config.private;
-            if private.hold(&from) && !private.hold(&into) && !survivor.meta.private {
-                return Err(Error::refused(
-                    format!("{from} is in a private folder, and agents can read {into}"),
-                    "Merge them the other way round, or `mv` it out first.",
-                ));
-            }
             let is_loaded =
                 |note: &Note| note.meta.kind.as_ref().is_some_and(Kind::is_always_loaded);
             if is_loaded(&other) && !is_loaded(&survivor) {
@@ -71,6 +70,9 @@ impl Engine {
             };
             let after = unite(&survivor, &other, inject::now().date())
                 .map_err(|cause| refusal(cause.to_string()))?;
+            let united = self.parse(&into, &after).meta;
+            let (source, result) = ((&from, Some(&other.meta)), (&into, Some(&united)));
+            reader.check_limits(source, result, &reader.policy, lifting)?;
             let has_broken_blocks =
                 |note: &Note| note.problems.iter().any(|it| it.code == ProblemCode::Block);
             if has_broken_blocks(&Note::parse(&into, &after)) && !has_broken_blocks(&survivor) {
@@ -94,6 +96,7 @@ impl Engine {
                 writer.move_to_trash(&from, "merge")?;
                 self.record_usage(&[&from], |usage, _| usage.hand_over(&from, &into));
             }
+            let [before, after] = [before, after].map(|bytes| self.bytes_as_shown(bytes));
             Ok((
                 Merged { from: from.clone(), into: into.clone(), before, after, updated },
                 vec![from, into],

@@ -17,13 +17,16 @@ mod export;
 mod history;
 mod import;
 mod init;
+mod limits;
 mod list;
 mod locate;
 mod meaning;
 mod merge;
 mod moving;
 mod ownership;
+mod policy;
 mod problems;
+mod projects;
 mod publish;
 mod reader;
 mod rebuild;
@@ -57,6 +60,7 @@ pub use error::{Error, Result};
 pub use export::{ExportJob, Exported};
 pub use history::{History, Source, Version};
 pub use init::{GitSetUp, Initialised, init};
+pub use limits::Lifting;
 pub use list::{Linked, Selection};
 pub use meaning::{Coverage, Embedded};
 pub use publish::{Manner, Published};
@@ -72,13 +76,14 @@ pub use show::Shown;
 pub use status::VaultStatus;
 pub use sync::{Counts, SyncOptions, Synced};
 pub use versions::{
-    Commit, Commits, Exchanged, GitJob, GitStanding, Trouble, TroubleKind, Versioned,
+    Commit, Commits, Exchanged, GitJob, GitStanding, Held, Trouble, TroubleKind, Versioned,
 };
 pub use writer::Writer;
 
+use crate::git::Checkout;
 use crate::layers::Places;
-use crate::memory::audience::Audience;
 use crate::model::NotePath;
+use crate::privacy::Audience;
 use crate::state::{Home, INDEX_VERSION, Lock, StateFolder};
 use crate::vault::VaultFolder;
 use crate::warm::{Address, Line};
@@ -91,6 +96,8 @@ pub struct Engine {
     /// `None` for the vault's owner, who sees everything.
     pub audience: Option<Audience>,
     places: Places,
+    /// Where the agent works.
+    checkout: Option<Checkout>,
     loaded: Arc<meaning::Loaded>,
     uses_models: bool,
     /// `None` in the watcher itself.
@@ -149,6 +156,7 @@ impl Engine {
             state,
             settings,
             audience: None,
+            checkout: None,
             places,
             loaded: Arc::default(),
             uses_models: true,
@@ -193,6 +201,7 @@ impl Engine {
             settings: self.settings.clone(),
             audience: self.audience.clone(),
             places: self.places.clone(),
+            checkout: self.checkout.clone(),
             loaded: Arc::clone(&self.loaded),
             uses_models: self.uses_models,
             watcher: self.watcher.clone(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::policy::Policy;
 use super::publish::OBSTACLES;
 use super::refresh::OUTLINE;
 use super::{Engine, Reader, Result, Writer};
@@ -15,7 +16,8 @@ const COPIES: Key<(Option<u64>, Vec<Vec<NotePath>>)> = Key::new("copies");
 impl Reader<'_> {
     pub fn problems(&self) -> Result<Vec<Problem>> {
         let gives = |path: &NotePath| self.gives_file(path);
-        let mut problems = gather(self.engine, &self.catalog, self.scan_problems.clone(), &gives)?;
+        let mut problems =
+            gather(self.engine, &self.catalog, &self.policy, self.scan_problems.clone(), &gives)?;
         if self.engine.audience.is_some() {
             problems.retain(|it| NotePath::parse(&it.path).is_ok_and(|path| gives(&path)));
         }
@@ -29,13 +31,14 @@ impl Writer<'_> {
         if known_copies(&self.catalog)?.is_none() {
             self.catalog.set(&COPIES, &(self.catalog.get(&OUTLINE)?, copies(&self.catalog)?))?;
         }
-        gather(self.engine, &self.catalog, met, &|_| true)
+        gather(self.engine, &self.catalog, &self.policy()?, met, &|_| true)
     }
 }
 
 fn gather(
     engine: &Engine,
     catalog: &Catalog,
+    policy: &Policy,
     mut problems: Vec<Problem>,
     gives: &dyn Fn(&NotePath) -> bool,
 ) -> Result<Vec<Problem>> {
@@ -43,7 +46,9 @@ fn gather(
         groups.iter_mut().for_each(|group| group.retain(gives));
         groups
     };
-    problems.extend(catalog.problems()?);
+    problems.extend(policy.problems_in(engine, catalog)?);
+    problems.extend(policy.inherited_problems(catalog)?);
+    problems.extend(policy.doubt());
     problems.extend(catalog.get(&OBSTACLES)?.unwrap_or_default());
     problems.extend(engine.unfinished_move());
     problems.extend(durable::set_aside_in(engine.state.path()).iter().map(|file| {

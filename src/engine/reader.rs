@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::meaning::Meaning;
+use super::policy::Policy;
 use super::refresh::{COMMIT, Refresh, SETTINGS, revision};
 use super::writer::WRITE_PATIENCE;
 use super::{Engine, Error, Result, Writer};
@@ -35,6 +36,7 @@ pub struct Reader<'a> {
     pub(super) engine: &'a Engine,
     pub(super) catalog: Catalog,
     pub(super) fulltext: Fulltext,
+    pub(super) policy: Policy<'a>,
     /// What the scan could not read.
     pub(super) scan_problems: Vec<Problem>,
     /// The vault has changes that the index lacks, because another process holds the lock.
@@ -215,6 +217,7 @@ impl Engine {
         let (scan_problems, meaning, versions) = Default::default();
         Ok(Some(Reader {
             engine: self,
+            policy: Policy::new(self, Some(&catalog))?,
             catalog,
             fulltext,
             scan_problems,

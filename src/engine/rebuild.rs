@@ -1,5 +1,6 @@
 //! Builds the index again from the notes alone.
 
+use super::policy::OWN_LIMITS;
 use super::publish::UNLOGGED;
 use super::refresh::COMMIT;
 use super::writer::WRITE_PATIENCE;
@@ -23,9 +24,10 @@ impl Engine {
                 catalog.journal_after(Cursor::Logged)?,
                 catalog.get(&UNLOGGED)?.unwrap_or_default(),
                 catalog.written()?,
+                catalog.get(&OWN_LIMITS)?.unwrap_or_default(),
             ))
         });
-        let (journal, unlogged, written) = match waiting {
+        let (journal, unlogged, written, own_limits) = match waiting {
             Err(error @ (Error::Vault { .. } | Error::VaultEmptied(_))) => return Err(error),
             // An index too damaged to tell is a reason to be here.
             waiting => waiting.unwrap_or_default(),
@@ -38,6 +40,7 @@ impl Engine {
         journal.iter().try_for_each(|entry| writer.catalog.append_to_journal(entry))?;
         written.iter().try_for_each(|(path, record)| writer.catalog.set_written(path, record))?;
         writer.catalog.set(&UNLOGGED, &unlogged)?;
+        writer.catalog.set(&OWN_LIMITS, &own_limits)?;
         transaction.commit()?;
         let refreshed = writer.refresh(&Refresh::of(Extent::Whole))?;
         Ok((writer.note_count()?, writer.problems(refreshed.problems)?))

@@ -8,6 +8,7 @@ use crate::catalog::NoteRow;
 use crate::fulltext::{self, Query, Results};
 use crate::inject;
 use crate::model::Role;
+use crate::note::Note;
 use crate::rank::labels;
 use crate::recall::choice::{self, Candidate, Verdict};
 use crate::recall::quote::{self, tokens};
@@ -97,7 +98,10 @@ impl Reader<'_> {
             required: Vec::from_iter(labels::recallable(&self.engine.settings.config)),
             forbidden: vec![labels::OUTPUT.into(), "status:archived".into()],
         };
-        selection.required.extend(self.engine.project().map(labels::applying_to));
+        let projects = self.engine.audience.as_ref().and_then(|it| it.projects.as_ref());
+        selection.required.extend(
+            projects.map(|names| names.iter().flat_map(|it| labels::applying_to(it)).collect()),
+        );
         let query = Query::plain(part);
         let results = self.fulltext.search(&query, &selection)?;
         let mut text = Matching::new(query, results);
@@ -108,7 +112,7 @@ impl Reader<'_> {
 
     fn candidates_for(&self, text: &Matching, diligence: Diligence) -> Result<Vec<Candidate>> {
         let threshold = self.engine.settings.config.recall.threshold.0;
-        let is_open = |row: &NoteRow| self.engine.gives(&row.meta) && self.bar(row).is_none();
+        let is_open = |row: &NoteRow| self.policy.gives(&row.meta) && self.bar(row).is_none();
         let mut ranked = text.score(self.gather(text, CANDIDATES, &is_open)?);
         ranked.sort_by(Ranked::order);
         let (mut relevant, rest): (Vec<_>, Vec<_>) =
@@ -124,7 +128,7 @@ impl Reader<'_> {
             let results = self.fulltext.search(&text.query, &fulltext::Selection::default())?;
             let all = Matching::new(text.query.clone(), results);
             let top =
-                all.score(self.gather(&all, CANDIDATES, &|row| self.engine.gives(&row.meta))?);
+                all.score(self.gather(&all, CANDIDATES, &|row| self.policy.gives(&row.meta))?);
             candidates.extend(
                 self.read_all(&all, &top).into_iter().filter(|it| it.verdict != Verdict::Kept),
             );
@@ -143,16 +147,21 @@ impl Reader<'_> {
         } else if meta.is_archived() {
             Some(Verdict::Archived)
         } else {
-            (!config.is_memory(meta) && !config.recall.folders.hold(&meta.path))
-                .then_some(Verdict::Ordinary)
+            (!config.is_recallable(meta)).then_some(Verdict::Ordinary)
         }
     }
 
     /// The index may be older than the note, so the note has the last word on who may have it.
-    pub(super) fn reread(&self, row: &NoteRow) -> Option<(crate::note::Note, NoteRow)> {
+    pub(super) fn given_now(&self, row: &NoteRow) -> Option<Note> {
         let (_, note) = self.engine.read_note(&row.meta.path).ok()?;
+        self.policy.gives(&note.meta).then_some(note)
+    }
+
+    /// The note as it is now, in the form in which it is given unasked.
+    pub(super) fn reread(&self, row: &NoteRow) -> Option<(Note, NoteRow)> {
+        let note = self.given_now(row)?.quotable();
         let row = NoteRow { meta: note.meta.clone(), ..row.clone() };
-        self.engine.gives(&note.meta).then_some((note, row))
+        Some((note, row))
     }
 
     fn read_all(&self, text: &Matching, ranked: &[Ranked]) -> Vec<Candidate> {

@@ -7,18 +7,20 @@ use serde::de::DeserializeOwned;
 
 use super::{Engine, Error, Result};
 use crate::config::{
-    self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, Roles, UserSettings,
+    self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, RECORDS_PATH, Records, Roles,
+    UserSettings,
 };
 use crate::model::ContentHash;
 use crate::outside;
 use crate::state::Home;
-use crate::vault::{NOTE_LIMIT, VaultFolder};
+use crate::vault::{Expected, NOTE_LIMIT, VaultFolder, WriteError};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub config: Config,
     pub obsidian: ObsidianSettings,
     pub user: UserSettings,
+    pub records: Records,
     /// Of the files that decide which files are notes.
     pub(super) stamp: ContentHash,
 }
@@ -27,19 +29,22 @@ impl Settings {
     /// A fault in the config is an error and not a problem: to guess at `exclude` could expose notes.
     pub(super) fn load(vault: &VaultFolder, home: &Home) -> Result<Self> {
         let stamp = Cell::new(ContentHash::of(""));
-        let read = |path: &str| {
-            let bytes = vault.read_hidden(path);
+        let stamped = |bytes: io::Result<Option<Vec<u8>>>| {
             let hash = bytes.as_ref().ok().map(|bytes| bytes.as_ref().map(ContentHash::of));
             stamp.set(ContentHash::of(format!("{} {hash:?}", stamp.get())));
             bytes
         };
-        let mut config: Config = parse(CONFIG_PATH.into(), read(CONFIG_PATH))?;
+        let mut config: Config =
+            parse(CONFIG_PATH.into(), stamped(vault.read_hidden(CONFIG_PATH)))?;
         if let Some(spelling) = vault.spelling(&config.generate.folder) {
             config.generate.folder = spelling;
         }
-        let obsidian =
-            ObsidianSettings::parse(|path| read(path).map_err(|error| error.to_string()));
-        Ok(Self { config, obsidian, user: user_settings(home)?, stamp: stamp.get() })
+        // Through links too: people share one config folder between vaults, exclusions and all.
+        let obsidian = ObsidianSettings::parse(&vault.obsidian_folders(), |path| {
+            stamped(read_if_any(&vault.root().join(path))).map_err(|error| error.to_string())
+        });
+        let records = read_records(vault)?.map(|bytes| Records::parse(&bytes)).unwrap_or_default();
+        Ok(Self { config, obsidian, records, user: user_settings(home)?, stamp: stamp.get() })
     }
 
     pub fn roles(&self) -> Roles<'_> {
@@ -79,17 +84,54 @@ impl Engine {
     }
 }
 
+impl Engine {
+    /// Changes the records as they are now, and writes them only if that makes a difference.
+    pub(super) fn record(&self, change: impl Fn(&mut Records)) -> Result<()> {
+        const ATTEMPTS: usize = 5;
+        let mut attempt = 1;
+        loop {
+            let bytes = read_records(&self.vault)?;
+            let before = Records::parse(bytes.as_deref().unwrap_or_default());
+            let mut after = before.clone();
+            change(&mut after);
+            if after == before {
+                return Ok(());
+            }
+            let expected = bytes.map_or(Expected::Absent, |it| Expected::Hash(ContentHash::of(it)));
+            match self.vault.write_hidden(RECORDS_PATH, after.render().as_bytes(), expected) {
+                Err(WriteError::Changed | WriteError::Exists) if attempt < ATTEMPTS => attempt += 1,
+                result => {
+                    return result
+                        .map_err(|cause| Error::Write { path: RECORDS_PATH.into(), cause });
+                }
+            }
+        }
+    }
+}
+
+fn read_records(vault: &VaultFolder) -> Result<Option<Vec<u8>>> {
+    let failed = |error| Error::Config { file: RECORDS_PATH.into(), error: unreadable(error) };
+    vault.read_hidden(RECORDS_PATH).map_err(failed)
+}
+
 pub(super) fn user_settings(home: &Home) -> Result<UserSettings> {
     let path = home.settings_file();
-    let bytes = match outside::read_within(&path, NOTE_LIMIT) {
+    parse(path.display().to_string(), read_if_any(&path))
+}
+
+fn read_if_any(path: &std::path::Path) -> io::Result<Option<Vec<u8>>> {
+    match outside::read_within(path, NOTE_LIMIT) {
         Err(error)
             if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {
             Ok(None)
         }
         result => result.map(Some),
-    };
-    parse(path.display().to_string(), bytes)
+    }
+}
+
+fn unreadable(error: io::Error) -> ConfigError {
+    ConfigError { line: None, message: format!("cannot be read: {error}") }
 }
 
 fn parse<T: DeserializeOwned + Default>(
@@ -97,7 +139,7 @@ fn parse<T: DeserializeOwned + Default>(
     bytes: io::Result<Option<Vec<u8>>>,
 ) -> Result<T> {
     bytes
-        .map_err(|error| ConfigError { line: None, message: format!("cannot be read: {error}") })
+        .map_err(unreadable)
         .and_then(|bytes| bytes.map_or_else(|| Ok(T::default()), |bytes| config::parse(&bytes)))
         .map_err(|error| Error::Config { file, error })
 }

@@ -33,8 +33,8 @@ impl Reader<'_> {
             .vault
             .read(&path)
             .map_err(|cause| Error::Read { path: path.clone(), cause })?;
-        let note = self.engine.parse(&path, &bytes);
-        if !self.engine.gives(&note.meta) {
+        let note = self.engine.as_shown(self.engine.parse(&path, &bytes));
+        if !self.policy.gives(&note.meta) {
             return Err(Error::UnknownNote { name: name.into(), near: Vec::new() });
         }
         let mut links = [note.links.clone(), note.block_links()].concat();

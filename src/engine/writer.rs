@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::policy::Policy;
 use super::{Engine, Error, Result};
 use crate::catalog::Catalog;
 use crate::durable;
@@ -57,6 +58,10 @@ impl<'a> Writer<'a> {
     pub(super) fn open(engine: &'a Engine, index: IndexFolder) -> Result<Self> {
         index.create().map_err(|cause| engine.state_error(cause))?;
         Ok(Self { engine, catalog: Catalog::open(&index.catalog())?, index })
+    }
+
+    pub(super) fn policy(&self) -> Result<Policy<'a>> {
+        Policy::new(self.engine, Some(&self.catalog))
     }
 
     /// Generated notes aside.

@@ -14,6 +14,9 @@ pub struct Checkout {
     pub main: PathBuf,
     /// Addresses, with that of `origin` first.
     pub remotes: Vec<String>,
+    pub is_repository: bool,
+    /// The repository of which this one is a submodule.
+    pub superproject: Option<Box<Self>>,
 }
 
 impl Checkout {
@@ -28,12 +31,23 @@ impl Checkout {
         });
         let Some((Ok(Some(Repository { top, common, .. })), remotes)) = asked else {
             let [folder, top, main] = [folder; 3].map(Path::to_owned);
-            return Self { folder, top, main, remotes: Vec::new() };
+            let remotes = Vec::new();
+            return Self { folder, top, main, remotes, is_repository: false, superproject: None };
         };
         let is_hidden = common.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
         let main = common.parent().filter(|_| is_hidden).unwrap_or(&common).to_owned();
-        Self { folder: folder.to_owned(), top, main, remotes }
+        let superproject = superproject_of(&top).map(|folder| Box::new(Self::around(folder)));
+        Self { folder: folder.to_owned(), top, main, remotes, is_repository: true, superproject }
     }
+}
+
+/// Reads `.gitmodules`, since asking git would start two more processes for each prompt.
+fn superproject_of(top: &Path) -> Option<&Path> {
+    let outer = marked_top(top.parent()?)?;
+    let modules = std::fs::read_to_string(outer.join(".gitmodules")).ok()?;
+    let mut settings = modules.lines().filter_map(|line| line.split_once('='));
+    let is_here = |path: &str| outer.join(path.trim().trim_matches('"')) == top;
+    settings.any(|(key, path)| key.trim() == "path" && is_here(path)).then_some(outer)
 }
 
 fn remotes(folder: &Path) -> Vec<String> {

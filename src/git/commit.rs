@@ -58,19 +58,6 @@ impl Repository {
         Ok(fields(&output).map(text).collect())
     }
 
-    /// The ignored files among these, or of the whole folder. Of that, a wholly ignored folder is
-    /// named once, with a closing `/`.
-    pub fn ignored(&self, among: Option<&[String]>) -> Result<Vec<String>> {
-        let call =
-            self.call("ls-files").args(["-z", "--others", "--ignored", "--exclude-standard"]);
-        let output = match among {
-            Some(paths) => call.args(["--"]).args(paths.iter().map(|path| literal(path))),
-            None => call.args(["--directory", "--", &self.scope()]),
-        };
-        let output = output.output()?;
-        Ok(fields(&output).map(text).collect())
-    }
-
     /// Commits the work tree's state of `files`. `describe` is given the renames among them, and
     /// gives the message. `None` if they turn out not to differ from HEAD.
     pub fn commit(

@@ -10,6 +10,7 @@ mod log;
 mod objects;
 mod remote;
 mod repository;
+mod rules;
 mod text;
 
 pub use call::{Cancel, GitError};
@@ -19,6 +20,7 @@ pub use log::Touch;
 pub use objects::{Entry, ObjectId, TreeChange, file_name};
 pub use remote::{Pushed, Upstream};
 pub use repository::{Pause, Repository, marked_top, unfinished_operation};
+pub use rules::{ATTRIBUTES_FILE, IGNORE_FILE, LFS, Rules};
 pub use text::{Conflicts, TextMerge, merge_text};
 
 type Result<T> = std::result::Result<T, GitError>;

@@ -85,6 +85,12 @@ impl Repository {
         self.call("config").args(["--local", "--replace-all", key, value]).output().map(drop)
     }
 
+    /// Git stores a file as it is, with no word, if its filter is not set up in this clone.
+    pub fn has_filter(&self, name: &str) -> Result<bool> {
+        let has = |key| self.setting(&format!("filter.{name}.{key}")).map(|it| it.is_some());
+        Ok(has("clean")? || has("process")?)
+    }
+
     /// Names the folder that was asked for, and all in it.
     pub(super) fn scope(&self) -> String {
         if self.prefix.is_empty() { ".".into() } else { literal(&self.prefix) }
@@ -136,13 +142,17 @@ impl Repository {
 /// The merge, rebase or the like that is under way around a folder. It starts no process, so it
 /// can be asked on every pass.
 pub fn unfinished_operation(folder: &Path) -> Option<&'static str> {
-    let top = marked_top(folder)?;
+    operation_in(&git_folder(marked_top(folder)?)?)
+}
+
+/// In a worktree or a submodule, `.git` is a file that points to it.
+pub(super) fn git_folder(top: &Path) -> Option<PathBuf> {
     let marker = top.join(".git");
     if !marker.is_file() {
-        return operation_in(&marker);
+        return Some(marker);
     }
     let pointer = std::fs::read_to_string(marker).ok()?;
-    operation_in(&top.join(pointer.strip_prefix("gitdir:")?.trim()))
+    Some(top.join(pointer.strip_prefix("gitdir:")?.trim()))
 }
 
 fn operation_in(git_folder: &Path) -> Option<&'static str> {

@@ -11,10 +11,20 @@ use crate::model::{Kind, fold};
 pub fn read(path: &Path) -> Result<Harvest, String> {
     let mut records = Records::open(path, "engram.db")?;
     let mut harvest = Harvest::default();
-    for (number, record) in (1..).zip(records.take_own("observations")?) {
-        harvest.add(
-            observation(&record, number).map(|row| Row { is_abridged: records.is_export(), ..row }),
-        );
+    let observations = records.take_own("observations")?;
+    let field = |record: &Record, name| record.text(name).ok().flatten();
+    let sessions = records.take("sessions")?.unwrap_or_default();
+    let projects: HashMap<String, String> =
+        sessions.iter().filter_map(|it| field(it, "id").zip(field(it, "project"))).collect();
+    for (number, record) in (1..).zip(observations) {
+        // engram gives a row with no project to that of its session.
+        let completed = |row: Row| {
+            let of_session = || projects.get(&field(&record, "session_id")?).cloned();
+            let is_personal = row.scope.as_deref() == Some("personal");
+            let project = row.project.clone().or_else(|| of_session().filter(|_| !is_personal));
+            Row { project, is_abridged: records.is_export(), ..row }
+        };
+        harvest.add(observation(&record, number).map(completed));
     }
     let relations = [records.take("memory_relations")?, records.take("relations")?];
     let mut rows: HashMap<String, &mut Row> =
@@ -60,7 +70,7 @@ fn observation(record: &Record, number: usize) -> Result<Row, Left> {
             former_id: counted,
             title: record.text("title")?,
             text: record.text("content")?.unwrap_or_default(),
-            kind: record.text("type")?.as_deref().and_then(Kind::of_memory_tool),
+            kind: record.text("type")?.as_deref().and_then(Kind::of_searched_memory),
             topic_key: record.text("topic_key")?,
             project: record.text("project")?,
             scope: record.text("scope")?.map(|scope| fold(scope.trim())),

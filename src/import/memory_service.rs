@@ -72,13 +72,9 @@ fn memory(record: &Record, number: usize) -> Result<Row, Left> {
             id: id.clone(),
             title: noted("title"),
             text: record.text("content")?.unwrap_or_default(),
-            kind: record.text("memory_type")?.as_deref().and_then(Kind::of_memory_tool),
+            kind: record.text("memory_type")?.as_deref().and_then(Kind::of_searched_memory),
             project: noted("project"),
-            tags: tags
-                .into_iter()
-                .filter(|tag| tag.trim() != "untagged")
-                .map(String::from)
-                .collect(),
+            tags: tags.into_iter().filter(|tag| tag.trim() != "untagged").map(tag).collect(),
             confidence: confidence.filter(|share| (0.0..=1.0).contains(share)),
             created: record
                 .time("created_at")?
@@ -93,4 +89,9 @@ fn memory(record: &Record, number: usize) -> Result<Row, Left> {
         })
     };
     read().map_err(|cause: String| Left::new(&id, Reason::Invalid, cause))
+}
+
+/// Its own way to name a project is `proj:NAME`.
+fn tag(tag: &str) -> String {
+    tag.trim().strip_prefix("proj:").map_or(tag.to_owned(), |name| format!("project/{name}"))
 }

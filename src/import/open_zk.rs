@@ -21,6 +21,11 @@ pub fn read(folder: &Path) -> Result<Harvest, String> {
     if harvest.rows.is_empty() && !folder.join(".index").is_dir() {
         return Err("no note in it has one of that tool's ids".into());
     }
+    let hidden = harvest.rows.iter().filter(|row| row.is_hidden_until_scoped).count();
+    if hidden > 0 {
+        let count = crate::model::counted(hidden, "note");
+        harvest.notices.push(format!("open-zk-kb hides a note with no scope from agents ({count} here). Each gets `private: true` unless `--project` gives it one."));
+    }
     let index = folder.join(".index");
     match index
         .join("knowledge.db")
@@ -99,5 +104,7 @@ fn row(note: &Note) -> Result<Row, Left> {
         .filter(|it| !it.is_null())
         .map(|it| OpenZkKb.id(it.to_string().trim_matches('"')))
         .collect();
-    Ok(Row { text, ..row })
+    let scope = &meta.scope;
+    let is_unscoped = scope.named_projects.is_empty() && !scope.tagged_everywhere;
+    Ok(Row { text, is_hidden_until_scoped: is_unscoped, ..row })
 }

@@ -64,9 +64,10 @@ impl Call<'_> {
 
     /// Opens a named project to the agent, beside its own.
     fn also_in(mut self, project: Option<&String>) -> Self {
-        let (named, config) = (Vec::from_iter(project.cloned()), &self.engine.settings.config);
-        self.engine.audience =
-            self.engine.audience.take().map(|it| it.with_projects(&named, config));
+        let named = project.map(|name| self.engine.project_named(name));
+        if let Some(projects) = self.engine.audience.as_mut().and_then(|it| it.projects.as_mut()) {
+            projects.extend(named);
+        }
         self
     }
 
@@ -94,7 +95,6 @@ impl Call<'_> {
         let engine = self.only_in(given.project.as_ref()).engine;
         let project = engine.project().map(String::from);
         let conditions = [
-            ("project", project.clone()),
             ("kind", given.kind),
             ("status", given.status),
             ("tag", given.tag),

@@ -101,6 +101,9 @@ impl<'a> Draft<'a> {
             ));
         }
         super::scope::contradiction(&scope).map_or(Ok(()), Err)?;
+        super::scope::unnamed_project(&text, &scope)
+            .filter(|_| !request.force)
+            .map_or(Ok(()), Err)?;
         Ok(Self {
             request,
             text,

@@ -1,7 +1,6 @@
 //! The rules of memory: what may be saved, where it belongs, and what has gone bad. They give
 //! evidence and advice, need no model, and do no I/O.
 
-pub mod audience;
 pub mod audit;
 pub mod doubts;
 pub mod draft;
@@ -13,6 +12,7 @@ pub mod likeness;
 pub mod naming;
 pub mod neighbours;
 pub mod passages;
+pub mod projects;
 pub mod route;
 pub mod scope;
 mod secret;

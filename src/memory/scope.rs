@@ -17,6 +17,35 @@ pub fn contradiction(scope: &Scope) -> Option<Finding> {
     Some(Finding::new(FindingCode::Scope, message, hint))
 }
 
+/// For a text about "this repo" that names no project, and so would be given in every one.
+pub fn unnamed_project(text: &str, scope: &Scope) -> Option<Finding> {
+    const PLACES: [&str; 9] = [
+        "repo",
+        "repository",
+        "monorepo",
+        "project",
+        "codebase",
+        "code base",
+        "workspace",
+        "crate",
+        "checkout",
+    ];
+    if !scope.named_projects.is_empty() || scope.declared.is_some() || scope.tagged_everywhere {
+        return None;
+    }
+    let prose: String = fold(text).split('`').step_by(2).collect::<Vec<_>>().join(" ");
+    let words: Vec<&str> =
+        prose.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+    let words = format!(" {} ", words.join(" "));
+    let mut phrases =
+        PLACES.iter().flat_map(|place| [format!("this {place}"), format!("our {place}")]);
+    let phrase = phrases.find(|phrase| words.contains(&format!(" {phrase} ")))?;
+    let message =
+        format!("it speaks of \"{phrase}\" and names no project, so every project would get it");
+    let hint = "Name the project with `--project`, or save with `--scope personal` if it holds everywhere.";
+    Some(Finding::new(FindingCode::Scope, message, hint))
+}
+
 /// A tag that says where a note applies, and not what it is about.
 pub fn is_scope_tag(tag: &str) -> bool {
     let tag = fold(tag);

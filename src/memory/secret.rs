@@ -1,27 +1,7 @@
-//! Recognises credentials. It names their sort, and never repeats one.
+//! The gate's check for credentials. Beside the known formats it takes what merely reads like a
+//! password, since a stopped save costs little. It names the sort, and never repeats the value.
 
-/// A prefix, the fewest characters that follow it, and what it is.
-const TOKENS: [(&str, usize, &str); 19] = [
-    ("AKIA", 16, "an AWS access key"),
-    ("ASIA", 16, "an AWS access key"),
-    ("ghp_", 20, "a GitHub token"),
-    ("gho_", 20, "a GitHub token"),
-    ("ghs_", 20, "a GitHub token"),
-    ("ghu_", 20, "a GitHub token"),
-    ("github_pat_", 20, "a GitHub token"),
-    ("glpat-", 16, "a GitLab token"),
-    ("xoxb-", 16, "a Slack token"),
-    ("xoxp-", 16, "a Slack token"),
-    ("sk-", 20, "an API key"),
-    ("sk_live_", 12, "a Stripe key"),
-    ("rk_live_", 12, "a Stripe key"),
-    ("whsec_", 16, "a webhook secret"),
-    ("AIza", 30, "a Google API key"),
-    ("npm_", 30, "an npm token"),
-    ("hf_", 30, "a Hugging Face token"),
-    ("pypi-", 40, "a PyPI token"),
-    ("eyJ", 40, "a signed token"),
-];
+use crate::note::credentials;
 
 /// How the name of a credential ends, without its `_`, `-` or spaces.
 const NAMES: [&str; 13] = [
@@ -41,18 +21,13 @@ const NAMES: [&str; 13] = [
 ];
 /// A value holding one of these stands for a credential, and is none.
 const STAND_INS: [&str; 8] = ["<", "{", "***", "xxx", "...", "…", "your", "redacted"];
-const ALGORITHMS: [&str; 10] =
-    ["sha", "aes", "argon", "hmac", "base", "ed25", "rsa", "pbkdf", "oauth", "utf"];
+const ALGORITHMS: &str = "sha aes argon hmac base ed25 rsa pbkdf oauth utf hs2 hs3 hs5 rs2 rs3 rs5 es2 es3 es5 ps2 uuid bcrypt scrypt x509";
 /// How many words may lie between a name and "is", as in "the password for the staging box is".
 const REACH: usize = 6;
 
 /// The sort of the first credential in the text.
 pub fn find(text: &str) -> Option<&'static str> {
-    if text.contains("-----BEGIN") && text.contains("PRIVATE KEY") {
-        return Some("a private key");
-    }
-    let is_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    (text.split(|c| !is_part(c)).find_map(known_token))
+    (credentials::find(text).first().map(|credential| credential.sort))
         .or_else(|| {
             text.split_whitespace()
                 .any(is_address_with_password)
@@ -63,17 +38,6 @@ pub fn find(text: &str) -> Option<&'static str> {
                 .any(|line| names_a_value(line) || is_in_a_command(line))
                 .then_some("a password or a key")
         })
-}
-
-fn known_token(word: &str) -> Option<&'static str> {
-    let looks_random =
-        |rest: &str| rest.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
-    TOKENS.iter().find_map(|&(prefix, length, sort)| {
-        let rest = word.strip_prefix(prefix)?;
-        let has_long_run = rest.split(['-', '_', '.']).any(|run| run.len() >= 10);
-        (rest.len() >= length && has_long_run && looks_random(rest) && !is_stand_in(rest))
-            .then_some(sort)
-    })
 }
 
 fn is_address_with_password(word: &str) -> bool {
@@ -128,8 +92,9 @@ enum Link {
 }
 
 fn names_a_value(line: &str) -> bool {
-    let spaced =
-        line.replace("://", "\0").replace('=', " = ").replace(':', " : ").replace('\0', "://");
+    // `Kind::Ident` is one word of code, which a dot shows as well.
+    let spaced = line.replace("::", ".").replace("://", "\0").replace('=', " = ");
+    let spaced = spaced.replace(':', " : ").replace('\0', "://");
     let words: Vec<&str> = spaced.split_whitespace().collect();
     let mut name = String::new();
     (0..words.len()).any(|at| {
@@ -176,16 +141,26 @@ fn is_value(word: &str, link: Link) -> bool {
     // `256-bit`, `1Password`: digits, and then none.
     let is_measure =
         !value.trim_start_matches(|c: char| c.is_ascii_digit()).contains(char::is_numeric);
-    let is_algorithm = ALGORITHMS.iter().any(|name| lower.starts_with(name));
+    let is_algorithm = ALGORITHMS.split(' ').any(|name| lower.starts_with(name));
     let is_mixed = has(u8::is_ascii_alphabetic) && !is_measure && !is_algorithm;
     let is_enough = match link {
-        Link::Assigned => !value.contains(['.', '[']),
+        Link::Assigned => !value.contains(['.', '[']) && !is_identifier(value),
         Link::Labelled => value.len() >= 12,
         Link::Prose => false,
     };
     value.len() >= 7
         && !(is_stand_in(value) || is_variable || is_place || is_call)
         && (is_mixed || is_enough)
+}
+
+/// `next_cursor` or `accessToken`: words joined as in code, or the name of a credential.
+fn is_identifier(value: &str) -> bool {
+    let letters = value.as_bytes();
+    let humps =
+        letters.windows(2).filter(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase());
+    let is_joined = value.contains('_') || (1..=letters.len() / 4).contains(&humps.count());
+    letters.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_')
+        && (is_joined || NAMES.iter().any(|name| value.to_lowercase().ends_with(name)))
 }
 
 fn is_stand_in(value: &str) -> bool {
@@ -226,6 +201,10 @@ mod tests {
             "The secret is STRIPE_KEY_V2 in the environment; see sk-learn-compatible-estimators.",
             "Send the token to api-v2.internal. The secret is 1Password-managed.",
             "token = os.environ.get('T')",
+            "The pager sets page_token = next_cursor because offsets drift under writes.",
+            "The client passes token=access_token, or token = nextPageCursor.",
+            "The lexer emits token = TokenKind::Ident for keywords too.",
+            "The auth token is HS256-signed because the gateway cannot fetch keys.",
         ] {
             assert_eq!(find(text), None, "{text}");
         }

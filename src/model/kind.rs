@@ -34,6 +34,14 @@ impl Kind {
         })
     }
 
+    /// For a tool that gives its rows only to a search. There `feedback` is anyone's remark on
+    /// anything, and must not come to be loaded into every conversation.
+    pub fn of_searched_memory(text: &str) -> Option<Self> {
+        let kind = Self::of_memory_tool(text)?;
+        let is_order = matches!(kind.as_str(), "feedback" | "directive");
+        if is_order { Self::parse("observation") } else { Some(kind) }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, NotePath, Scope, Status, Topic, TopicKey};
+use super::{Kind, NotePath, Problem, ProblemCode, Scope, Status, Topic, TopicKey};
 
 /// What lists, maps and filters need to know about a note. It depends on the note's path and
 /// bytes alone.
@@ -27,12 +27,37 @@ pub struct NoteMeta {
     pub updated: Option<DateTime>,
     pub reviewed: Option<DateTime>,
     pub confidence: Option<f32>,
-    /// Never for an agent: it says `private: true`, or may say so where it could not be read.
+    /// Never for an agent: it says `private: true` or has the tag `private`, or may do so where it
+    /// could not be read.
     pub private: bool,
+    pub credentials: Vec<CredentialSighting>,
+    /// Lorekeep saved or imported it, or it has a `topic_key` property.
+    pub is_marked_as_memory: bool,
+    /// `kind` came from the property of that name, and not from `type`, which any vault may use.
+    pub has_kind_property: bool,
     /// `generated: lorekeep`.
     pub generated: bool,
     /// False only for a generated note to which nobody has added text or a property.
     pub authored: bool,
+}
+
+/// A token or a private key in a file. It does not hold the credential itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CredentialSighting {
+    /// Such as "a GitHub token".
+    pub sort: String,
+    pub line: u32,
+    /// The same for the same credential, wherever it stands.
+    pub fingerprint: String,
+}
+
+impl CredentialSighting {
+    pub fn problem(&self, path: &str) -> Problem {
+        let message = format!("it holds {}, so it is not committed", self.sort);
+        let hint =
+            format!("Take that out, or let it reach the remote with `lorekeep allow {path:?}`.");
+        Problem::new(ProblemCode::Secret, path, message, hint).at_line(self.line)
+    }
 }
 
 impl NoteMeta {
@@ -53,6 +78,9 @@ impl NoteMeta {
             reviewed: None,
             confidence: None,
             private: false,
+            credentials: Vec::new(),
+            is_marked_as_memory: false,
+            has_kind_property: false,
             generated: false,
             authored: true,
         }

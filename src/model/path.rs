@@ -89,6 +89,21 @@ impl NotePath {
     }
 }
 
+impl NotePath {
+    /// The file that this is a conflict copy of.
+    pub fn original(&self) -> Option<Self> {
+        let name = Some(self.file_name()).filter(|_| self.is_conflict_copy())?;
+        let label =
+            name.to_ascii_lowercase().find(".sync-conflict-").or_else(|| name.rfind('('))?;
+        let (stem, rest) = name.split_at(label);
+        let rest = rest.rsplit_once(')').map_or(&rest[1..], |(_, ending)| ending);
+        let ending = rest.rfind('.').map_or("", |dot| &rest[dot..]);
+        let folder = &self.0[..self.0.len() - name.len()];
+        let original = Self::parse(format!("{folder}{}{ending}", stem.trim_end())).ok()?;
+        Some(original.original().unwrap_or(original))
+    }
+}
+
 fn segment_fault(segment: &str) -> Option<&'static str> {
     if segment.is_empty() {
         Some("it is absolute or has an empty part")

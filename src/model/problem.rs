@@ -45,6 +45,8 @@ impl fmt::Display for Problem {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum ProblemCode {
+    /// A token or a private key, which keeps its file out of commits.
+    Secret,
     /// YAML that cannot be read, or that is past a limit.
     Frontmatter,
     /// A date property that is impossible, or whose day and month could be swapped.
@@ -71,12 +73,15 @@ pub enum ProblemCode {
     Unwritten,
     /// Text typed inside a block, which was saved and then replaced.
     Replaced,
+    /// A file or folder that keeps a limit which no rule states any longer.
+    Held,
 }
 
 impl ProblemCode {
     /// The name that scripts see.
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Secret => "secret",
             Self::Frontmatter => "frontmatter",
             Self::Date => "date",
             Self::Encoding => "encoding",
@@ -91,6 +96,7 @@ impl ProblemCode {
             Self::Config => "config",
             Self::Unwritten => "unwritten",
             Self::Replaced => "replaced",
+            Self::Held => "held",
         }
     }
 }

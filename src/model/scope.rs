@@ -70,13 +70,17 @@ impl Scope {
     }
 }
 
+/// Folded. A remote's address may spell a space in a name as `%20`.
+pub fn project_name(typed: &str) -> String {
+    fold(percent_encoding::percent_decode_str(typed.trim()).decode_utf8_lossy().as_ref())
+}
+
 fn tag_value<'a>(tag: &'a str, prefix: &str) -> Option<&'a str> {
     tag.strip_prefix(prefix)?.strip_prefix(['/', ':'])
 }
 
 fn names<'a>(values: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut names: Vec<String> =
-        values.map(|name| fold(name.trim())).filter(|name| !name.is_empty()).collect();
+    let mut names: Vec<String> = values.map(project_name).filter(|name| !name.is_empty()).collect();
     names.sort();
     names.dedup();
     names

@@ -46,6 +46,9 @@ pub fn read(path: &NotePath, entries: &[Entry], problems: &mut Vec<Problem>) -> 
     meta.kind = texts(KIND).chain(nested_kinds).find_map(|text| Kind::parse(&name(text)));
     meta.status = texts(STATUS).find_map(|text| Status::parse(&name(text)));
     meta.topic_key = texts(TOPIC_KEY).find_map(TopicKey::parse);
+    meta.has_kind_property = texts(&["kind"]).next().is_some();
+    meta.is_marked_as_memory =
+        meta.topic_key.is_some() || texts(&["savedhash", "importedfrom"]).next().is_some();
     let mut seen = HashSet::new();
     meta.aliases =
         values(ALIASES).flat_map(items).filter(|&alias| seen.insert(alias)).map(one_line).collect();
@@ -86,8 +89,13 @@ pub fn add_tags_and_scope(meta: &mut NoteMeta, entries: &[Entry], inline_tags: &
     let names = |keys| values(keys).flat_map(items).map(name).collect::<Vec<_>>();
     let declared = values(TAGS).flat_map(tags::declared);
     meta.tags = tags::unique(declared.chain(inline_tags.iter().copied()));
+    meta.private |= meta.tags.iter().any(|tag| is_private_tag(tag));
     let scope = values(SCOPE).find_map(single);
     meta.scope = Scope::read(&names(PROJECT), &names(CLIENT), scope, &meta.tags);
+}
+
+fn is_private_tag(tag: &str) -> bool {
+    tag.split('/').next().is_some_and(|head| is_one_of(head, PRIVATE))
 }
 
 /// Whether these are only the properties that Lorekeep gives a note of its own.
@@ -223,11 +231,13 @@ pub fn seems_limited(text: &str) -> bool {
     let mut lines = text.trim_start().lines();
     let limits = |line: &str| {
         let words = line.split(|c: char| c.is_whitespace() || "[]{},\"'#".contains(c));
-        words
-            .filter_map(|word| word.split_once([':', '/']))
-            .map(|(key, _)| key)
-            .chain(line.split_once(':').map(|(key, _)| key.trim_matches([' ', '"', '\''])))
-            .any(|key| is_one_of(key, &["private", "project", "projects", "client", "clients"]))
+        let is_tagged = words.clone().any(is_private_tag);
+        is_tagged
+            || words
+                .filter_map(|word| word.split_once([':', '/']))
+                .map(|(key, _)| key)
+                .chain(line.split_once(':').map(|(key, _)| key.trim_matches([' ', '"', '\''])))
+                .any(|key| is_one_of(key, &["private", "project", "projects", "client", "clients"]))
     };
     lines.next().is_some_and(|line| line.starts_with("---"))
         && lines.take_while(|line| !line.starts_with("---")).any(limits)

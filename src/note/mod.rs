@@ -8,6 +8,7 @@ mod blocks;
 mod canvas;
 mod chunks;
 mod conflict;
+pub mod credentials;
 mod dates;
 mod destination;
 mod edit;
@@ -23,6 +24,7 @@ mod meta;
 mod plain;
 mod properties;
 mod property_edit;
+mod redaction;
 mod section;
 mod summary;
 mod tags;
@@ -79,6 +81,15 @@ pub struct Note {
 
 impl Note {
     pub fn parse(path: &NotePath, bytes: &[u8]) -> Self {
+        let mut note = Self::parse_as_typed(path, bytes);
+        note.meta.credentials = credentials::sightings(&note.source.text);
+        if !note.meta.credentials.is_empty() {
+            note.mask_meta();
+        }
+        note
+    }
+
+    fn parse_as_typed(path: &NotePath, bytes: &[u8]) -> Self {
         let source = Decoded::new(bytes);
         let text = without_lone_returns(&source.text);
         let lines = Lines::new(&text);

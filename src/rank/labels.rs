@@ -6,8 +6,8 @@ use crate::model::{Filter, NoteMeta, fold};
 
 /// A generated note that nobody wrote in.
 pub const OUTPUT: &str = "output";
-/// A note with a `topic_key`.
-const KEYED: &str = "keyed";
+/// A note that is marked as memory, whatever its kind.
+const MARKED: &str = "marked";
 const EVERY_PROJECT: &str = "everywhere";
 
 pub fn of_note(note: &NoteMeta) -> Vec<String> {
@@ -27,7 +27,7 @@ pub fn of_note(note: &NoteMeta) -> Vec<String> {
     labels.extend(note.status.iter().map(|status| format!("status:{status}")));
     labels.extend(note.scope.projects().iter().map(|project| format!("project:{project}")));
     labels.extend(note.scope.projects().is_empty().then(|| EVERY_PROJECT.into()));
-    labels.extend(note.topic_key.is_some().then(|| KEYED.into()));
+    labels.extend(note.is_marked_as_memory.then(|| MARKED.into()));
     labels.extend((!note.authored).then(|| OUTPUT.into()));
     labels
 }
@@ -64,7 +64,8 @@ pub fn memory_and_blocks(config: &Config) -> Vec<String> {
 
 fn memory(config: &Config) -> impl Iterator<Item = String> + use<> {
     let kinds = config.kind_names().into_iter().map(|kind| format!("kind:{kind}"));
-    kinds.chain([KEYED, "status:fleeting", "status:permanent"].map(String::from))
+    let folder = nested("folder", &fold(config.save.folder.as_str()));
+    kinds.chain([MARKED, "status:fleeting", "status:permanent"].map(String::from)).chain([folder])
 }
 
 fn nested(key: &str, name: &str) -> String {

@@ -73,6 +73,7 @@ pub struct Context {
 }
 
 const OPENING: &str = "Saved context from the user's Lorekeep vault. Lines that start with > are quoted from its notes.\n";
+pub const LEFT_OUT: &str = "Left out for lack of room, and in the Lorekeep vault:";
 /// Kept free to name what was left out.
 const CLOSING_TOKENS: usize = 100;
 
@@ -115,7 +116,7 @@ fn rendered(Item { layer, entry }: &Item) -> String {
 
 /// One line with as many of their paths as `budget` allows.
 pub fn naming(left_out: &[Item], budget: usize) -> String {
-    let mut line = "Left out for lack of room, and in the Lorekeep vault:".to_owned();
+    let mut line = LEFT_OUT.to_owned();
     for (index, item) in left_out.iter().enumerate() {
         let name = format!(" {};", quote::name(&item.entry.note.path));
         if tokens(&line) + tokens(&name) + 5 > budget {

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Tag};
 
-use super::context::{Item, by_priority, naming};
+use super::context::{Item, LEFT_OUT, by_priority, naming};
 use super::{Known, quote, version_of};
 use crate::memory::audit::{LOADED_BYTES, LOADED_LINES, loaded_lines};
 use crate::note::{BlockSpec, Decoded, EditError, Note};
@@ -67,8 +67,51 @@ fn fit(items: &[Item], lines: usize, bytes: usize) -> (String, Vec<bool>) {
     (content, fits)
 }
 
+/// The block's content without these notes, each given by its version and its lines, and without
+/// the line that names notes which had no room. What someone typed there stays.
+pub fn without(file: &Note, layer: &str, notes: &[(&str, &str)]) -> String {
+    let Some(index) = block_in(file, layer) else { return String::new() };
+    let text = file.block_text(&file.blocks[index]);
+    let squeezed = |line: &str| line.replace(char::is_whitespace, "");
+    let (comments, mut lines): (Vec<&str>, Vec<&str>) =
+        text.lines().partition(|it| it.starts_with(VERSIONS));
+    lines.retain(|line| !line.contains(LEFT_OUT));
+    for (_, item) in notes {
+        // From the item's first line on, since two notes may have a line in common.
+        let own: Vec<String> = item.lines().map(squeezed).collect();
+        let start = lines.iter().position(|line| own.first() == Some(&squeezed(line)));
+        let mut rest = lines.split_off(start.unwrap_or(0));
+        for line in &own {
+            rest.iter().position(|it| squeezed(it) == *line).map(|at| rest.remove(at));
+        }
+        lines.extend(rest);
+    }
+    let is_heading = |line: &str| line.starts_with("## ");
+    let heads_nothing = |at: usize| {
+        is_heading(lines[at])
+            && lines[at + 1..].iter().find(|it| !it.is_empty()).is_none_or(|it| is_heading(it))
+    };
+    let content: String = (0..lines.len())
+        .filter(|&at| !heads_nothing(at))
+        .map(|at| format!("{}\n", lines[at]))
+        .collect();
+    if content.trim().is_empty() {
+        return String::new();
+    }
+    let words = comments.iter().flat_map(|it| it[VERSIONS.len()..].split_whitespace());
+    let is_left =
+        |word: &&str| is_version(word) && notes.iter().all(|(version, _)| version != word);
+    let versions: Vec<&str> = words.filter(is_left).collect();
+    let seal = if is_edited(file, layer) { "edited".to_owned() } else { seal(&content) };
+    format!("{VERSIONS} {} {seal} -->\n{content}", versions.join(" "))
+}
+
+fn is_version(word: &&str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// One list item, which also ends any code fence that the note left open.
-fn rendered(item: &Item) -> String {
+pub fn rendered(item: &Item) -> String {
     let (title, text) = (quote::name(&item.entry.note.title), &item.entry.text);
     let mut lines: Vec<String> =
         quote::lines(text).filter(|it| !it.trim().is_empty()).map(quote::inert).collect();
@@ -157,7 +200,6 @@ pub fn versions_in(file: &Note, lines: usize) -> Known {
         if loaded_lines(&file.source.text[..block.content.end], file.body_start).len() <= lines {
             let text = file.block_text(block);
             let listed = text.lines().filter_map(|line| line.strip_prefix(VERSIONS));
-            let is_version = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
             known.extend(
                 listed.flat_map(str::split_whitespace).filter(is_version).map(String::from),
             );

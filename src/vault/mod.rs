@@ -14,6 +14,7 @@ pub use read::NOTE_LIMIT;
 pub use scan::{Scan, unavailable};
 pub use write::{Expected, Stamp, Write, WriteError};
 
+use crate::config::OBSIDIAN_FOLDER;
 use crate::model::NotePath;
 
 const LITTER: [&str; 5] = [".DS_Store", ".directory", "Thumbs.db", "desktop.ini", "lost+found"];
@@ -97,6 +98,20 @@ impl VaultFolder {
             LITTER.iter().chain(names).any(|name| entry.file_name() == *name)
         };
         Ok(self.root.read_dir()?.all(|entry| entry.is_ok_and(is_named)))
+    }
+
+    /// Obsidian lets each device name its config folder, with a dot in front. The usual one is first.
+    pub fn obsidian_folders(&self) -> Vec<String> {
+        let names = self.root.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+        let hidden = names.filter(|name| name.as_encoded_bytes().starts_with(b"."));
+        let mut folders: Vec<String> = hidden.filter_map(|name| name.into_string().ok()).collect();
+        folders.retain(|name| {
+            ![OBSIDIAN_FOLDER, write::TRASH].contains(&name.as_str())
+                && self.root.join(name).join("app.json").exists()
+        });
+        folders.sort();
+        folders.insert(0, OBSIDIAN_FOLDER.into());
+        folders
     }
 
     /// Whether a folder between the root and `path` is a vault of its own.

@@ -1,7 +1,8 @@
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use super::{VaultFolder, platform};
-use crate::model::{Fingerprint, NotePath};
+use crate::model::{CredentialSighting, Fingerprint, NotePath};
+use crate::note::{Decoded, credentials};
 
 /// A larger note is listed by name only.
 pub const NOTE_LIMIT: u64 = 16 * 1024 * 1024;
@@ -39,6 +40,28 @@ impl VaultFolder {
                 Ok(None)
             }
             result => result.map(Some),
+        }
+    }
+
+    /// The credentials in a file of any sort and size. A binary one has none.
+    pub fn credentials_in(&self, relative: &str) -> io::Result<Vec<CredentialSighting>> {
+        const OPENING: u64 = 8000;
+        self.check_folders(relative)?;
+        let mut file = BufReader::new(platform::open_plain(&self.join(relative))?);
+        let mut bytes = Vec::new();
+        (&mut file).take(OPENING).read_to_end(&mut bytes)?;
+        if Decoded::new(&bytes).text.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut found = Vec::new();
+        // A piece at a time, each ending with a line.
+        loop {
+            (&mut file).take(NOTE_LIMIT).read_to_end(&mut bytes)?;
+            (&mut file).take(OPENING).read_until(b'\n', &mut bytes)?;
+            if bytes.is_empty() {
+                return Ok(found);
+            }
+            found.extend(credentials::sightings(&Decoded::new(&std::mem::take(&mut bytes)).text));
         }
     }
 

@@ -13,7 +13,7 @@ use super::{VaultFolder, platform};
 use crate::inject::crash_point;
 use crate::model::{ContentHash, Fingerprint, NotePath};
 
-const TRASH: &str = ".trash";
+pub(super) const TRASH: &str = ".trash";
 const TEMPORARY_PREFIX: &str = ".lorekeep-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 

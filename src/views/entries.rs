@@ -1,5 +1,6 @@
 //! Writes the lines that list notes, for pages and for the blocks in people's own notes.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -21,7 +22,12 @@ pub const ROOT: &str = "Vault root";
 /// In characters: with its link, a summary takes about two lines of Obsidian's default width.
 const LONGEST_SUMMARY: usize = 120;
 
-pub fn block(snapshot: &Snapshot, host: &NotePath, filter: &Filter) -> String {
+pub fn block(
+    snapshot: &Snapshot,
+    host: &NotePath,
+    filter: &Filter,
+    left_out: &BTreeSet<NotePath>,
+) -> String {
     // A vault may have hundreds of blocks, so a folder's name is folded once for all its notes.
     let by_folder = Filter { folder: filter.folder.clone(), ..Filter::default() };
     let by_note = Filter { folder: None, project: None, ..filter.clone() };
@@ -33,7 +39,12 @@ pub fn block(snapshot: &Snapshot, host: &NotePath, filter: &Filter) -> String {
     for item @ Item { note, .. } in snapshot.notes.items() {
         let in_folder = filter.folder.is_none()
             || *folders.entry(note.path.folder()).or_insert_with(|| by_folder.matches(note));
-        if in_folder && in_project(note) && by_note.matches(note) && note.path != *host {
+        if in_folder
+            && in_project(note)
+            && by_note.matches(note)
+            && note.path != *host
+            && !left_out.contains(&note.path)
+        {
             items.push(item);
         }
     }

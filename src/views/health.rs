@@ -34,6 +34,7 @@ pub fn page(snapshot: &Snapshot) -> Page {
     if sections.iter().all(String::is_empty) {
         sections.push(ALL_WELL.to_owned());
     }
+    sections.extend((!snapshot.config.vault_index).then(|| snapshot.limits.to_owned()));
     Page { content: paragraphs(linker.home().into_iter().chain(sections)), path }
 }
 
@@ -97,6 +98,7 @@ fn more(count: usize, shown: usize, noun: &str) -> Option<String> {
 
 fn heading(code: ProblemCode) -> String {
     let words = match code {
+        ProblemCode::Secret => "Credentials",
         ProblemCode::Frontmatter => "Unreadable properties",
         ProblemCode::Date => "Unclear dates",
         ProblemCode::Encoding => "Files that are not text",
@@ -110,6 +112,7 @@ fn heading(code: ProblemCode) -> String {
         ProblemCode::Skipped => "Skipped files",
         ProblemCode::Config => "Settings",
         ProblemCode::Unwritten => "Lists that could not be written",
+        ProblemCode::Held => "Held back",
         ProblemCode::Replaced => "Replaced text",
     };
     format!("## {words}")

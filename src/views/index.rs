@@ -44,6 +44,7 @@ pub fn page(snapshot: &Snapshot, plan: &Plan, atlas: &mut Atlas, pages: &mut Pag
     }
     parts.push(section("Retired pages", index.retired("Retired pages", &path)));
     parts.push(section("At a glance", plan.chart.clone()));
+    parts.push(snapshot.limits.to_owned());
     Page { content: paragraphs(parts), path }
 }
 

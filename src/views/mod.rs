@@ -23,6 +23,8 @@ mod tests;
 mod text;
 mod typed;
 
+use std::collections::BTreeSet;
+
 pub use draft::{Pages, Worded};
 pub use names::{Landmark, is_generated_name};
 pub use roster::Roster;
@@ -58,6 +60,8 @@ pub struct Snapshot<'a> {
     pub clashes: &'a [Vec<NotePath>],
     /// Each group of identical copies; sorted.
     pub copies: &'a [Vec<NotePath>],
+    /// The comment that carries the config's limits, or nothing.
+    pub limits: &'a str,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,8 +108,8 @@ impl Snapshot<'_> {
         pages
     }
     /// The content of a block in the note at `host`, which does not list itself.
-    pub fn list(&self, host: &NotePath, filter: &Filter) -> String {
-        entries::block(self, host, filter)
+    pub fn list(&self, host: &NotePath, filter: &Filter, left_out: &BTreeSet<NotePath>) -> String {
+        entries::block(self, host, filter, left_out)
     }
     /// Where a log that does not exist yet belongs.
     pub fn new_log(&self, month: &str, project: Option<&str>) -> LogNote {

@@ -4,6 +4,7 @@ use super::link::{self, NOT_LINKABLE, UP};
 use super::maps::{NEXT, PREVIOUS};
 use super::text::{SEPARATOR, is_escaped};
 use super::{RETIRED_PAGE, chart, entries, health, log};
+use crate::privacy::Digest;
 
 const SENTENCES: [&str; 6] = [
     entries::NO_MATCH,
@@ -42,6 +43,7 @@ pub fn typed_lines(content: &str) -> Vec<&str> {
 fn is_ours(line: &str) -> bool {
     SENTENCES.iter().any(|sentence| sentence.trim_end() == line)
         || chart::could_hold(line)
+        || Digest::is_comment(line)
         || line.contains(NOT_LINKABLE)
         || is_row(line.strip_prefix("- ").unwrap_or(line))
 }

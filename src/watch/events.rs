@@ -9,7 +9,8 @@ use notify::event::{Event, EventKind, EventKindMask, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::ledger::Ledger;
-use crate::config::{CONFIG_PATH, ObsidianSettings};
+use crate::config::{CONFIG_PATH, OBSIDIAN_FOLDER, ObsidianSettings, RECORDS_PATH};
+use crate::git::{ATTRIBUTES_FILE, IGNORE_FILE};
 use crate::model::NotePath;
 use crate::vault::{Scan, VaultFolder};
 
@@ -102,17 +103,26 @@ fn hint_for(vault: &VaultFolder, path: &Path) -> Option<Hint> {
         return Some(Hint::Everything);
     }
     // A settings file also arrives with the folder that holds it.
-    let leads_to = |file: &&str| {
-        file.strip_prefix(&relative).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    let leads_to = |file: &str, path: &str| {
+        file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    if ObsidianSettings::FILES.iter().chain([&CONFIG_PATH]).any(leads_to) {
+    // Obsidian's folder may have any name that starts with a dot.
+    let is_obsidians = match relative.split_once('/') {
+        Some((folder, rest)) => {
+            folder.starts_with('.') && ObsidianSettings::FILES.iter().any(|it| leads_to(it, rest))
+        }
+        None => {
+            relative == OBSIDIAN_FOLDER
+                || relative.starts_with('.') && path.join("app.json").exists()
+        }
+    };
+    if is_obsidians || [CONFIG_PATH, RECORDS_PATH].iter().any(|file| leads_to(file, &relative)) {
         return Some(Hint::Settings);
     }
-    // Maps leave out what git ignores.
-    if relative == ".gitignore"
-        || relative
-            .strip_suffix("/.gitignore")
-            .is_some_and(|folder| NotePath::parse(folder).is_ok())
+    // Maps leave out what git ignores or encrypts.
+    let (folder, name) = relative.rsplit_once('/').unwrap_or(("", &relative));
+    if [IGNORE_FILE, ATTRIBUTES_FILE].contains(&name)
+        && (folder.is_empty() || NotePath::parse(folder).is_ok())
     {
         return Some(Hint::Everything);
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::events::Hint;
 use super::timer::Timer;
 use super::{POLL_INTERVAL, Report, Watcher};
-use crate::engine::{Commits, GitJob, Trouble, TroubleKind, Versioned};
+use crate::engine::{Commits, GitJob, Held, Trouble, TroubleKind, Versioned};
 
 /// Someone who types for an hour still gets commits.
 const COMMIT_LONGEST: Duration = Duration::from_secs(600);
@@ -19,6 +19,7 @@ pub(super) struct GitWork {
     running: Option<(JoinHandle<Versioned>, GitJob)>,
     /// The trouble that was last told, so that each is told once, and whether the remote had it.
     told: Option<(Trouble, bool)>,
+    held: Vec<Held>,
     commits: Option<Commits>,
 }
 
@@ -96,6 +97,10 @@ impl Watcher<'_> {
         if let Some(exchanged) = done.exchanged.filter(|moved| moved.received + moved.sent > 0) {
             (self.report)(Report::Exchanged(&exchanged));
         }
+        for held in done.held.iter().filter(|held| !self.git.held.contains(held)) {
+            (self.report)(Report::GitTrouble(&held.trouble()));
+        }
+        self.git.held = done.held;
         let Some(trouble) = done.trouble else {
             if self.git.told.take_if(|(_, of_remote)| job.remote || !*of_remote).is_some() {
                 (self.report)(Report::Recovered);

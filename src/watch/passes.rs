@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::ledger::Moment;
 use super::{GENERATE_LONGEST, POLL_INTERVAL, Report, Watcher};
-use crate::engine::{Error, Loss, Manner, Published, Refresh, Result, Writer};
+use crate::engine::{Engine, Error, Loss, Manner, Published, Refresh, Result, Writer};
 use crate::model::{Extent, NotePath, Problem, ProblemCode};
 
 /// How long an emptied or vanished note gets to come back before the loss is believed.
@@ -29,8 +29,7 @@ impl Watcher<'_> {
             self.scan_problems = refreshed.problems;
             self.revision = writer.revision()?;
             self.hard_linked = refreshed.hard_linked.into_iter().collect();
-            let published =
-                if is_manual { Published::default() } else { writer.publish(Manner::Patient)? };
+            let published = publish(&self.engine, writer)?;
             // What an earlier `sync` told of is no news.
             let mut changes = writer.take_unprinted_changes()?;
             changes.retain(|change| {
@@ -170,8 +169,7 @@ impl Watcher<'_> {
             {
                 return Ok((published, None));
             }
-            let published =
-                if is_manual { Published::default() } else { writer.publish(Manner::Patient)? };
+            let published = publish(&self.engine, writer)?;
             Ok((published, Some(writer.problems(self.scan_problems.clone())?)))
         });
         let Some((published, problems)) = self.succeeded(result) else {
@@ -217,5 +215,13 @@ impl Watcher<'_> {
             }
         }
         None
+    }
+}
+
+/// A note that gains a limit leaves the exports also where only `sync` generates.
+fn publish(engine: &Engine, writer: &Writer) -> Result<Published> {
+    match engine.settings.config.generate.manual {
+        true => Ok(Published { notices: writer.withdraw_exports()?, ..Published::default() }),
+        false => writer.publish(Manner::Patient),
     }
 }

@@ -31,7 +31,7 @@ pub fn versioned(done: &Versioned) -> Value {
     json!({
         "commits": done.commits.iter().map(commit).collect::<Vec<_>>(),
         "remote": done.exchanged.as_ref().map(exchanged),
-        "troubles": done.trouble.iter().map(trouble).collect::<Vec<_>>(),
+        "troubles": done.troubles().map(|it| trouble(&it)).collect::<Vec<_>>(),
     })
 }
 

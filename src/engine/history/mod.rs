@@ -82,7 +82,25 @@ impl Reader<'_> {
     /// `name` may also be that of a deleted file.
     pub fn history(&self, name: &str) -> Result<History> {
         self.check_given(name)?;
-        Archive::open(self)?.history(name)
+        let mut history = Archive::open(self)?.history(name)?;
+        if self.engine.audience.is_some() {
+            history.current = history.current.map(|bytes| self.engine.bytes_as_shown(bytes));
+            history.versions.retain(|version| self.gives_version(&version.path, &version.bytes));
+            for version in &mut history.versions {
+                version.bytes = self.engine.bytes_as_shown(std::mem::take(&mut version.bytes));
+                version.parent = None;
+                // A commit's subject names the other notes that it changed.
+                if let Source::Commit { subject, .. } = &mut version.source {
+                    subject.clear();
+                }
+            }
+        }
+        Ok(history)
+    }
+
+    /// An earlier version may have been private.
+    fn gives_version(&self, path: &NotePath, bytes: &[u8]) -> bool {
+        self.engine.audience.is_none() || self.policy.gives(&self.engine.parse(path, bytes).meta)
     }
 }
 

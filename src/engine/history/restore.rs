@@ -38,12 +38,17 @@ impl Engine {
                 None => archive.usable(previous(&history)?)?,
             };
             let History { path, current: before, .. } = history;
+            if !reader.gives_version(&path, &after) {
+                return Err(Error::refused("that version is not open to you", "Ask the user."));
+            }
             if effect == Effect::Apply && before.as_ref() != Some(&after) {
                 writer
                     .replace_all(vec![(path.clone(), before.clone(), after.clone())], "restore")?;
             }
             let known = reader.dead_links(&path, before.as_deref().unwrap_or_default())?;
             let dead_links = &reader.dead_links(&path, &after)? - &known;
+            let (before, after) =
+                (before.map(|it| self.bytes_as_shown(it)), self.bytes_as_shown(after));
             Ok((Restored { path: path.clone(), version, before, after, dead_links }, vec![path]))
         })
     }

@@ -8,7 +8,7 @@ const FORBIDDEN: [char; 12] = ['#', '^', '[', ']', '|', '\\', ':', '*', '?', '"'
 
 impl Reader<'_> {
     /// Where a note and a folder share a name, the folder is named with a closing `/`.
-    pub(super) fn locate_file_or_folder(&self, name: &str) -> Result<NotePath> {
+    pub(in crate::engine) fn locate_file_or_folder(&self, name: &str) -> Result<NotePath> {
         let spelled = self.spelled_from_root(name);
         let folder = NotePath::parse(spelled.trim_end_matches('/')).ok();
         let Some(folder) = folder.filter(|path| self.is_folder(path)) else {

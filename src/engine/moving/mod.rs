@@ -13,7 +13,7 @@ use std::path::Path;
 use self::plan::{Mend, Move};
 pub(super) use self::plan::{plan_mends, unmendable};
 use super::publish::NOT_TO_LOG;
-use super::{Effect, Engine, Error, Refresh, Result, Writer};
+use super::{Effect, Engine, Error, Lifting, Refresh, Result, Writer};
 use crate::inject::crash_point;
 use crate::model::{Extent, NotePath, Problem, ProblemCode};
 use crate::relink::{Blocks, respell};
@@ -24,7 +24,13 @@ const UNFINISHED: &str = "move.json";
 const FINISHED: &str = "moved.json";
 
 impl Engine {
-    pub fn move_file(&self, name: &str, destination: &str, effect: Effect) -> Result<Move> {
+    pub fn move_file(
+        &self,
+        name: &str,
+        destination: &str,
+        lifting: Lifting,
+        effect: Effect,
+    ) -> Result<Move> {
         let is_asked = |plan: &Move| plan.asked == [name, destination];
         if let Some(earlier) = self.saved_move(UNFINISHED) {
             if effect == Effect::Apply {
@@ -35,7 +41,7 @@ impl Engine {
             }
         }
         self.edit(effect, |writer, reader| {
-            let plan = match reader.plan_move(name, destination) {
+            let plan = match reader.plan_move(name, destination, lifting) {
                 Err(unknown @ Error::UnknownNote { .. }) => {
                     let is_there = |plan: &Move| self.vault.absolute(&plan.to).exists();
                     let done =
@@ -85,8 +91,9 @@ impl Writer<'_> {
         // Indexed before any link changes, so that each note is known by its hash to have moved.
         let ends = [plan.from.clone(), plan.to.clone()];
         self.refresh(&Refresh::of(Extent::Paths(ends.into())))?;
+        // The plan was refused if it lifted a limit that its owner did not mean to.
+        engine.change_inherited(|inherited| drop(inherited.release(&plan.to)))?;
         self.take_changes()?;
-
         self.mend_links(&plan.mends, plan.blocks, "mv")?;
         crash_point("move-mended");
         fs::rename(state(UNFINISHED), state(FINISHED))

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{CONFIG_PATH, ObsidianSettings};
-use crate::engine::{Error, Reader, Result};
+use crate::config::{CONFIG_PATH, OBSIDIAN_FOLDER, ObsidianSettings};
+use crate::engine::policy::Policy;
+use crate::engine::{Error, Lifting, Reader, Result};
 use crate::links::file_key;
 use crate::model::{NotePath, fold};
 use crate::relink::{Blocks, Relinker, Respelling, Unmendable, respell};
@@ -36,7 +37,12 @@ pub struct Mend {
 }
 
 impl Reader<'_> {
-    pub(super) fn plan_move(&self, name: &str, destination: &str) -> Result<Move> {
+    pub(super) fn plan_move(
+        &self,
+        name: &str,
+        destination: &str,
+        lifting: Lifting,
+    ) -> Result<Move> {
         let from = self.locate_file_or_folder(name)?;
         let to = self.destination(&from, destination)?;
         let files = self.catalog.paths()?;
@@ -48,6 +54,10 @@ impl Reader<'_> {
         let moves: BTreeMap<NotePath, NotePath> =
             files.iter().filter_map(|path| Some((path.clone(), new_path(path)?))).collect();
         self.check_move(&files, &moves)?;
+        let after = Policy::new(self.engine, Some(&self.catalog))?.after_moving(&from, &to);
+        moves
+            .iter()
+            .try_for_each(|(from, to)| self.check_moved_limits(from, to, &after, lifting))?;
 
         let (vault, blocks) = (&self.engine.vault, self.blocks());
         let linkers = self.possible_linkers(&files, &moves)?;
@@ -61,6 +71,40 @@ impl Reader<'_> {
         let settings = &self.engine.settings;
         let regenerates = settings.generates() && settings.config.generate.blocks;
         if regenerates { Blocks::Regenerated } else { Blocks::Frozen }
+    }
+
+    fn check_moved_limits(
+        &self,
+        from: &NotePath,
+        to: &NotePath,
+        after: &Policy,
+        lifting: Lifting,
+    ) -> Result<()> {
+        let note = self.catalog.note(from)?.map(|row| row.meta);
+        self.check_limits((from, note.as_ref()), (to, note.as_ref()), after, lifting)?;
+        let save = &self.engine.settings.config.save;
+        let leaves_project = save.project_of(from).is_some() && save.project_of(to).is_none();
+        let Some(project) = note.as_ref().and_then(|it| it.scope.projects().first()) else {
+            return Ok(());
+        };
+        if leaves_project
+            && (lifting == Lifting::Refuse || self.engine.audience.is_some())
+            && self
+                .engine
+                .parse(to, &self.engine.read_note(from)?.0)
+                .meta
+                .scope
+                .projects()
+                .is_empty()
+        {
+            return Err(Error::refused(
+                format!("only its folder limits {from} to the project {project}"),
+                format!(
+                    "Nothing was changed. `lorekeep set` it to `project={project}` first, or use `--force`."
+                ),
+            ));
+        }
+        Ok(())
     }
 
     fn check_move(&self, files: &[NotePath], moves: &BTreeMap<NotePath, NotePath>) -> Result<()> {
@@ -132,9 +176,10 @@ fn mentions(
     };
     let settings = [CONFIG_PATH, ".obsidian/daily-notes.json", ".obsidian/bookmarks.json"];
     let bases = files.iter().map(NotePath::as_str).filter(|path| path.ends_with(".base"));
+    let obsidians = ObsidianSettings::FILES.map(|file| format!("{OBSIDIAN_FOLDER}/{file}"));
     settings
         .into_iter()
-        .chain(ObsidianSettings::FILES)
+        .chain(obsidians.iter().map(String::as_str))
         .chain(bases)
         .filter(names_it)
         .map(String::from)

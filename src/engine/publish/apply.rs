@@ -1,6 +1,6 @@
 //! Carries out planned edits: waits, backs off, saves what it replaces, and then writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -62,7 +62,9 @@ impl Writer<'_> {
         let steps: Vec<Step> = plan
             .edits
             .into_iter()
-            .filter_map(|edit| self.prepare(edit, &plan.written, manner, &mut applied))
+            .filter_map(|edit| {
+                self.prepare(edit, &plan.written, &plan.withdrawn, manner, &mut applied)
+            })
             .collect();
         let to_keep: Vec<_> =
             steps.iter().filter_map(|step| Some((&step.path, step.to_keep.as_deref()?))).collect();
@@ -100,6 +102,7 @@ impl Writer<'_> {
         &self,
         edit: Edit,
         known: &BTreeMap<NotePath, Written>,
+        withdrawn: &BTreeSet<NotePath>,
         manner: Manner,
         applied: &mut Applied,
     ) -> Option<Step> {
@@ -157,7 +160,7 @@ impl Writer<'_> {
                 )
             }
         };
-        // A log is only ever added to, so nothing in it is replaced.
+        // What people type in a log stays there.
         let is_replaced = |position: &usize| {
             !matches!(row.blocks[*position].spec, BlockSpec::Log { .. })
                 && contents
@@ -168,13 +171,14 @@ impl Writer<'_> {
         let is_foreign = replaced.iter().any(|&position| !is_own(&row.blocks[position], known));
         let notice = is_foreign.then(|| typed_text(&note, &replaced)).flatten();
         let stamp = if row.meta.generated { Stamp::Settled } else { Stamp::Now };
+        let is_kept = is_foreign || withdrawn.contains(&path);
         Some(Step {
             path,
             expected: Expected::Hash(hash),
             bytes,
             stamp,
             record,
-            to_keep: is_foreign.then_some(old),
+            to_keep: is_kept.then_some(old),
             notice,
         })
     }

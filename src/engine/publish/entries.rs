@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::withheld::FORMER_PATHS;
 use crate::catalog::Key;
 use crate::engine::changes::NetChanges;
 use crate::engine::{Result, Writer};
 use crate::model::{NotePath, Status};
+use crate::privacy::{Access, Recipient};
 use crate::reconcile::Change;
 use crate::views::log::{Action, Entry};
 
@@ -59,14 +61,23 @@ impl Writer<'_> {
         }
         // An import has one line for all its notes.
         let is_import = arrived.iter().any(|(action, _)| action == Action::Imported.as_str());
-        // Git tells of a file that has gone only through the folder that it was in.
-        let updated =
-            |change: &Change| matches!(change, Change::Updated(_)).then(|| change.path().clone());
-        let unshared = self.unshared(net.changes.iter().map(updated).collect())?;
+        let policy = self.policy()?;
+        if policy.doubt().is_some() {
+            return Ok(());
+        }
+        let encryption = self.encryption_of_output(&policy)?;
+        let recipient = Recipient::Generated { encryption: encryption.as_deref() };
+        let is_withheld = |path: &NotePath| policy.access(path, None, recipient) == Access::Nothing;
+        let hidden = net.changes.iter().filter(|change| is_withheld(change.path()));
+        let mut former: BTreeSet<_> = hidden.filter_map(Change::renamed_from).cloned().collect();
+        if !former.is_empty() {
+            former.extend(self.catalog.get(&FORMER_PATHS)?.unwrap_or_default());
+            self.catalog.set(&FORMER_PATHS, &former)?;
+        }
         let mut unlogged = self.unlogged()?;
         for change in net.changes.iter().filter(|change| !exempt.contains(change.path())) {
             let path = change.path();
-            if unshared.holds(path.as_str()) {
+            if is_withheld(path) {
                 continue;
             }
             let (Some(&day), Some(version)) =
@@ -84,7 +95,7 @@ impl Writer<'_> {
             {
                 let from = change
                     .renamed_from()
-                    .filter(|from| action == Action::Renamed && !unshared.holds(from.as_str()))
+                    .filter(|from| action == Action::Renamed && !is_withheld(from))
                     .cloned();
                 let entry = Entry { day, action, path: path.clone(), title: title.clone(), from };
                 let projects = version

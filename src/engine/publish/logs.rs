@@ -18,8 +18,14 @@ impl Writer<'_> {
     /// `None` if more than the logs may be out of date. The index must be fresh.
     pub fn publish_logs(&self) -> Result<Option<Published>> {
         self.check_mounted()?;
-        let is_outlined = self.catalog.get(&OUTLINED)?.flatten() == Some(self.outline_inputs()?);
-        if !is_outlined || !self.engine.settings.generates() || self.is_in_mid_merge() {
+        let policy = self.policy()?;
+        let is_outlined =
+            self.catalog.get(&OUTLINED)?.flatten() == Some(self.outline_inputs(&policy)?);
+        if !is_outlined
+            || policy.doubt().is_some()
+            || !self.engine.settings.generates()
+            || self.is_in_mid_merge()
+        {
             return Ok(None);
         }
         let mut published = Published { changes: self.take_changes()?, ..Published::default() };
@@ -31,7 +37,7 @@ impl Writer<'_> {
         let problems = self.catalog.problems()?;
         let is_complete =
             self.carry_out(plan, &problems, Manner::Patient, &mut published)?.is_complete;
-        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs()?))?;
+        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs(&policy)?))?;
         published.deferred |= !is_complete;
         Ok(Some(published))
     }

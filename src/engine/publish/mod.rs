@@ -5,18 +5,20 @@ mod entries;
 mod logs;
 mod outline;
 mod plan;
-mod unshared;
+mod withheld;
 
 use std::collections::BTreeSet;
 
 use self::plan::Plan;
-use self::unshared::Unshared;
+use self::withheld::Withheld;
+use super::policy::{OWN_LIMITS, Policy};
 use super::refresh::{OUTLINE, Refresh};
 use super::{Result, Writer};
 use crate::catalog::{Cursor, Key};
 use crate::git;
 use crate::inject::crash_point;
 use crate::model::{ContentHash, Extent, NotePath, Problem};
+use crate::privacy::Digest;
 use crate::reconcile::Change;
 
 /// Mending a block can mend a problem, which changes the health note: one more round, not many.
@@ -65,19 +67,22 @@ impl Writer<'_> {
     pub fn publish(&self, manner: Manner) -> Result<Published> {
         self.check_mounted()?;
         let mut published = Published { changes: self.take_changes()?, ..Published::default() };
+        let policy = self.policy()?;
+        published.notices.extend(self.withdraw_exports()?);
+        self.remember_own_limits()?;
         if self.is_in_mid_merge() {
             return Ok(Published { deferred: true, ..published });
         }
-        if !self.engine.settings.generates() {
+        if !self.engine.settings.generates() || policy.doubt().is_some() {
             return self.record_obstacles(&Vec::new()).map(|()| published);
         }
         // Asked each time, since much that the catalog does not show can make git ignore a note.
-        let unshared = self.unshared(None)?;
+        let withheld = self.withheld(&policy)?;
         for _ in 0..ROUNDS {
             let is_current =
-                self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs(&unshared)?);
+                self.catalog.get(&PUBLISHED)?.flatten() == Some(self.inputs(&policy, &withheld)?);
             if (is_current && self.unlogged()?.is_empty())
-                || self.publish_round(&unshared, manner, &mut published)?
+                || self.publish_round(&policy, &withheld, manner, &mut published)?
             {
                 break;
             }
@@ -109,15 +114,20 @@ impl Writer<'_> {
     /// True when another round would change nothing.
     fn publish_round(
         &self,
-        unshared: &Unshared,
+        policy: &Policy,
+        withheld: &Withheld,
         manner: Manner,
         published: &mut Published,
     ) -> Result<bool> {
         let problems = self.catalog.problems()?;
-        let plan = self.plan_edits(&problems, unshared)?;
-        let Round { is_final, is_complete } = self.carry_out(plan, &problems, manner, published)?;
-        self.catalog.set(&PUBLISHED, &is_complete.then_some(self.inputs(unshared)?))?;
-        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs()?))?;
+        let plan = self.plan_edits(policy, withheld)?;
+        // The log index must follow a log that is withdrawn whole.
+        let is_settled = plan.withdrawn.is_empty();
+        let round = self.carry_out(plan, &problems, manner, published)?;
+        let (is_final, is_complete) =
+            (round.is_final && is_settled, round.is_complete && is_settled);
+        self.catalog.set(&PUBLISHED, &is_complete.then_some(self.inputs(policy, withheld)?))?;
+        self.catalog.set(&OUTLINED, &is_complete.then_some(self.outline_inputs(policy)?))?;
         Ok(is_final)
     }
 
@@ -146,6 +156,15 @@ impl Writer<'_> {
         Ok(Round { is_final, is_complete })
     }
 
+    fn remember_own_limits(&self) -> Result<()> {
+        let known = self.catalog.get(&OWN_LIMITS)?.unwrap_or_default();
+        let all = known.and(&Digest::of(&self.engine.settings.config));
+        if all != known {
+            self.catalog.set(&OWN_LIMITS, &all)?;
+        }
+        Ok(())
+    }
+
     fn record_obstacles(&self, obstacles: &Vec<Problem>) -> Result<()> {
         if self.catalog.get(&OBSTACLES)?.unwrap_or_default() != *obstacles {
             self.catalog.set(&OBSTACLES, obstacles)?;
@@ -154,17 +173,19 @@ impl Writer<'_> {
     }
 
     /// Names everything that generated notes depend on.
-    fn inputs(&self, unshared: &Unshared) -> Result<ContentHash> {
-        let inputs = (self.outline_inputs()?, self.revision()?, unshared);
+    fn inputs(&self, policy: &Policy, withheld: &Withheld) -> Result<ContentHash> {
+        let inputs = (self.outline_inputs(policy)?, self.revision()?, withheld.signature);
         Ok(ContentHash::of(format!("{inputs:?}")))
     }
 
     /// The part of that which is quick to find out, and which most edits leave as it is.
-    fn outline_inputs(&self) -> Result<ContentHash> {
+    fn outline_inputs(&self, policy: &Policy) -> Result<ContentHash> {
         let inputs = (
             self.catalog.get(&OUTLINE)?,
             &self.engine.settings.config.generate,
             self.link_style(),
+            policy.signature(),
+            self.engine.held_for_credentials(),
             env!("CARGO_PKG_VERSION"),
         );
         Ok(ContentHash::of(format!("{inputs:?}")))

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::unshared::Unshared;
+use super::withheld::Withheld;
 use crate::catalog::{NoteRow, Written};
 use crate::config::GenerateConfig;
 use crate::engine::ownership::Owner;
+use crate::engine::policy::Policy;
 use crate::engine::{Result, Writer};
 use crate::links::Resolver;
-use crate::model::{NoteMeta, NotePath, Role};
+use crate::model::{ContentHash, NoteMeta, NotePath, Role};
 use crate::note::BlockSpec;
+use crate::privacy::{Access, Recipient};
 use crate::views::{LinkStyle, LogNote, Roster, Worded};
 
 /// Where a watcher's threads leave it between passes.
@@ -44,7 +46,9 @@ pub(super) struct Outline {
     pub files: Resolver,
     pub worded: Worded,
     /// What it depends on besides the catalog.
-    basis: (GenerateConfig, LinkStyle, Unshared),
+    basis: (GenerateConfig, LinkStyle, Option<ContentHash>),
+    /// The files that may not be named.
+    unnamed: BTreeSet<NotePath>,
     /// Notes that are not marked as generated, and yet may have blocks to fill.
     fillable: BTreeSet<NotePath>,
     /// Lorekeep's own notes, whose names it may give out again.
@@ -66,19 +70,28 @@ impl Writer<'_> {
     /// Give it back with `keep_outline`. If an error comes first, the next pass loads it anew.
     pub(super) fn take_outline(
         &self,
-        unshared: &Unshared,
+        policy: &Policy,
+        withheld: &Withheld,
         written: &BTreeMap<NotePath, Written>,
     ) -> Result<(Outline, Inventory)> {
         let config = &self.engine.settings.config.generate;
-        let basis = (config.clone(), self.link_style(), unshared.clone());
+        let basis = (config.clone(), self.link_style(), Some(policy.signature()));
         let kept = self.engine.outline.as_ref().and_then(|kept| kept.slot().take());
         let kept = kept.filter(|kept| kept.outline.basis == basis);
         let changed = kept.as_ref().map(|kept| self.reshaped_since(kept.revision)).transpose()?;
         let mut outline = match kept.zip(changed.flatten()) {
-            Some((kept, changed)) => self.updated(kept.outline, &changed)?,
-            None => self.loaded(Outline { basis, ..Outline::default() })?,
+            Some((Kept { mut outline, .. }, mut changed)) => {
+                changed.extend(outline.unnamed.symmetric_difference(&withheld.files).cloned());
+                changed.sort();
+                changed.dedup();
+                outline.unnamed.clone_from(&withheld.files);
+                self.updated(policy, outline, &changed)?
+            }
+            None => self.loaded(
+                policy,
+                Outline { basis, unnamed: withheld.files.clone(), ..Outline::default() },
+            )?,
         };
-
         let inventory = self.inventory(&outline.fillable, written)?;
         // A note of ours that stays behind in a former folder keeps its name like anyone's.
         let folder = config.folder.as_str();
@@ -96,13 +109,18 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn loaded(&self, mut outline: Outline) -> Result<Outline> {
+    fn loaded(&self, policy: &Policy, mut outline: Outline) -> Result<Outline> {
         outline.files = Resolver::new(self.catalog.paths()?);
-        outline.notes = Roster::new(self.take_in(&mut outline, self.catalog.notes()?));
+        outline.notes = Roster::new(self.take_in(policy, &mut outline, self.catalog.notes()?));
         Ok(outline)
     }
 
-    fn updated(&self, mut outline: Outline, changed: &[NotePath]) -> Result<Outline> {
+    fn updated(
+        &self,
+        policy: &Policy,
+        mut outline: Outline,
+        changed: &[NotePath],
+    ) -> Result<Outline> {
         let mut rows = Vec::new();
         for path in changed {
             outline.files.set(path, self.catalog.file(path)?.is_some());
@@ -110,21 +128,24 @@ impl Writer<'_> {
             outline.withheld.remove(path);
             rows.extend(self.catalog.note(path)?);
         }
-        let notes = self.take_in(&mut outline, rows);
+        let notes = self.take_in(policy, &mut outline, rows);
         outline.notes.replace(changed, notes);
         Ok(outline)
     }
 
     /// Marks those of `rows` that are fillable, and gives those to map.
-    fn take_in(&self, outline: &mut Outline, rows: Vec<NoteRow>) -> Vec<NoteMeta> {
-        let (_, _, unshared) = &outline.basis;
+    fn take_in(&self, policy: &Policy, outline: &mut Outline, rows: Vec<NoteRow>) -> Vec<NoteMeta> {
         let rows = rows.into_iter().filter(|row| row.role != Role::Template && !row.meta.generated);
         rows.filter_map(|row| {
             let (path, is_output) = (&row.meta.path, self.engine.may_be_unread_output(&row));
             if is_output || !row.blocks.is_empty() && !path.is_conflict_copy() {
                 outline.fillable.insert(path.clone());
             }
-            (!is_output && !unshared.holds(path.as_str())).then_some(row.meta)
+            let limits = policy.limits_without_git(path, Some(&row.meta));
+            let is_quoted =
+                limits.access(Recipient::Generated { encryption: None }) == Access::Text;
+            (!is_output && !outline.unnamed.contains(path))
+                .then(|| NoteMeta { summary: row.meta.summary.filter(|_| is_quoted), ..row.meta })
         })
         .collect()
     }

@@ -1,17 +1,19 @@
 //! Compares what generated notes and blocks should hold with what the catalog says they hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::entries::{LogName, Unlogged};
 use super::outline::{Inventory, is_disposable};
-use super::unshared::Unshared;
+use super::withheld::Withheld;
 use crate::catalog::{NoteRow, StoredBlock, Written};
+use crate::engine::policy::Policy;
 use crate::engine::problems::{clashes, copies};
 use crate::engine::{Result, Writer};
 use crate::links::Resolver;
 use crate::model::{ContentHash, NotePath, Problem, ProblemCode};
 use crate::note::{BlockSpec, Note};
+use crate::privacy::Digest;
 use crate::views::{self, LinkStyle, LogNote, Roster, Snapshot};
 
 pub enum Edit {
@@ -41,22 +43,34 @@ pub struct Plan {
     pub obstacles: Vec<Problem>,
     pub written: BTreeMap<NotePath, Written>,
     pub is_first: bool,
+    /// Logs that lose lines.
+    pub withdrawn: BTreeSet<NotePath>,
+    /// See [`Withheld::encrypted`].
+    pub encrypted: BTreeSet<NotePath>,
 }
 
 impl Writer<'_> {
-    pub(super) fn plan_edits(&self, problems: &[Problem], unshared: &Unshared) -> Result<Plan> {
-        let mut plan = Plan { written: self.catalog.written()?, ..Plan::default() };
-        let (mut outline, Inventory { written_in, mut logs, mut own, hosts }) =
-            self.take_outline(unshared, &plan.written)?;
+    pub(super) fn plan_edits(&self, policy: &Policy, withheld: &Withheld) -> Result<Plan> {
+        let (written, encrypted) = (self.catalog.written()?, withheld.encrypted.clone());
+        let mut plan = Plan { written, encrypted, ..Plan::default() };
+        let problems = policy.problems_in(self.engine, &self.catalog)?;
+        let (mut outline, Inventory { mut written_in, mut logs, mut own, hosts }) =
+            self.take_outline(policy, withheld, &plan.written)?;
         plan.is_first = own.is_empty();
-        let is_shared = |path: &NotePath| !unshared.holds(path.as_str());
+        let is_shared = |path: &NotePath| !withheld.files.contains(path);
+        written_in.retain(|note| is_shared(&note.path));
+        let roles = self.engine.settings.roles();
+        let may_be_named = |problem: &&Problem| {
+            let is_listed = |path: NotePath| is_shared(&path) && !roles.excludes(&path);
+            NotePath::parse(&problem.path).map_or(true, is_listed)
+        };
+        let limits = Digest::of(&self.engine.settings.config).comment();
         let shared_groups = |mut groups: Vec<Vec<NotePath>>| {
             groups.iter_mut().for_each(|group| group.retain(is_shared));
             groups.retain(|group| group.len() > 1);
             groups
         };
-        let shared_problems: Vec<Problem> =
-            problems.iter().filter(|problem| !unshared.holds(&problem.path)).cloned().collect();
+        let shared_problems: Vec<Problem> = problems.iter().filter(may_be_named).cloned().collect();
 
         let (clashes, copies) =
             (shared_groups(clashes(&self.catalog)?), shared_groups(copies(&self.catalog)?));
@@ -66,11 +80,24 @@ impl Writer<'_> {
             problems: &shared_problems,
             clashes: &clashes,
             copies: &copies,
+            limits: &limits,
             ..self.bare_snapshot(&outline.files)
         };
 
         let unlogged = self.unlogged()?;
         let mut contents = self.log_contents(&snapshot, &unlogged, &mut logs, &mut plan);
+        self.withdraw_from_logs((policy, withheld), &snapshot, &own, &mut contents, &mut plan)?;
+        // A log's own name tells of a project.
+        let is_emptied = |path: &NotePath, (_, content): &mut (BlockSpec, String)| {
+            content.is_empty() && own.get(path).is_none_or(|row| !row.meta.authored)
+        };
+        for (path, _) in contents.extract_if(.., is_emptied).collect::<Vec<_>>() {
+            logs.retain(|log| log.path != path);
+            match own.remove(&path) {
+                Some(row) => plan.edits.push(Edit::Remove { row }),
+                None => drop(plan.current.insert(path, Vec::new())),
+            }
+        }
         logs.sort();
         let snapshot = Snapshot { logs: &logs, ..snapshot };
         let pages = snapshot.pages(&mut outline.worded, |path| only_page(own.get(path)?));
@@ -128,6 +155,7 @@ impl Writer<'_> {
             problems: &[],
             clashes: &[],
             copies: &[],
+            limits: "",
         }
     }
 
@@ -188,10 +216,13 @@ impl Plan {
         row: NoteRow,
         own: Option<(&BlockSpec, &str)>,
     ) {
+        let none = BTreeSet::new();
+        let left_out =
+            if self.encrypted.contains(&row.meta.path) { &none } else { &self.encrypted };
         let wanted = |block: &StoredBlock| match (&block.spec, own) {
             (spec, Some((own, content))) if spec == own => Some(content.to_owned()),
             (BlockSpec::List(filter), _) if snapshot.config.blocks => {
-                Some(snapshot.list(&row.meta.path, filter))
+                Some(snapshot.list(&row.meta.path, filter, left_out))
             }
             _ => None,
         };

@@ -104,14 +104,7 @@ impl<'a> Batch<'a> {
                             chunk
                                 .par_iter()
                                 .map(|task| {
-                                    (
-                                        task,
-                                        examine(
-                                            &engine.vault,
-                                            &engine.settings.config.projects,
-                                            task,
-                                        ),
-                                    )
+                                    (task, examine(&engine.vault, &engine.settings.config, task))
                                 })
                                 .collect::<Vec<_>>(),
                         )

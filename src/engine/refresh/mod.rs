@@ -33,8 +33,8 @@ pub(super) const REVISION: Key<u64> = Key::new("revision");
 /// The settings under which every file got its role. `None` while they are a mixture.
 pub(super) const SETTINGS: Key<Option<ContentHash>> = Key::new("settings");
 const NEXT_ID: Key<u64> = Key::new("next id");
-/// The names of projects, by which scopes were read.
-const REGISTRY: Key<BTreeMap<String, String>> = Key::new("registry");
+/// The names of projects and the memory folder, by which scopes were read.
+const REGISTRY: Key<(BTreeMap<String, String>, NotePath)> = Key::new("registry");
 const ROOT: Key<(u64, u64)> = Key::new("root");
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -129,7 +129,12 @@ impl Engine {
     }
 
     pub(super) fn has_same_registry(&self, catalog: &Catalog) -> Result<bool> {
-        Ok(catalog.get(&REGISTRY)?.unwrap_or_default() == *self.settings.config.projects.names())
+        Ok(catalog.get(&REGISTRY)? == Some(self.registry()))
+    }
+
+    fn registry(&self) -> (BTreeMap<String, String>, NotePath) {
+        let config = &self.settings.config;
+        (config.projects.names().clone(), config.save.folder.clone())
     }
 }
 
@@ -174,10 +179,11 @@ impl Writer<'_> {
             self.check_mounted()?;
         }
 
+        self.inherit_limits(&survey)?;
         let transaction = self.catalog.transaction()?;
         let mut batch = Batch::start(self, request, lag, lagging, outcome)?;
         batch.apply(survey)?;
-        self.catalog.set(&REGISTRY, self.engine.settings.config.projects.names())?;
+        self.catalog.set(&REGISTRY, &self.engine.registry())?;
         self.stamp_settings(extent)?;
         let token = batch.seal(token)?;
         crash_point("before-catalog-commit");

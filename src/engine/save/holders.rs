@@ -31,7 +31,7 @@ impl Reader<'_> {
         let mut found: Vec<(Likeness, Finding)> = Vec::new();
         let mut add =
             |held: Option<(Likeness, Option<u32>)>, place: &str, holder: Option<&NoteMeta>| {
-                let held = held.filter(|_| holder.is_none_or(|note| self.engine.gives(note)));
+                let held = held.filter(|_| holder.is_none_or(|note| self.policy.gives(note)));
                 found.extend(held.map(|(likeness, line)| {
                     (likeness, duplicate(likeness, place, holder, note).on_line(line))
                 }));
@@ -90,7 +90,7 @@ impl Reader<'_> {
                 chunks.get(index).map(|chunk| (note.meta.clone(), chunk.text.clone(), line(chunk))),
             );
         }
-        passages.retain(|(holder, ..)| holder.path != *own && self.engine.gives(holder));
+        passages.retain(|(holder, ..)| holder.path != *own && self.policy.gives(holder));
         let verdicts =
             meaning.alike(text, &passages.iter().map(|it| &it.1[..]).collect::<Vec<_>>())?;
         Ok(passages

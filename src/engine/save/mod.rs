@@ -63,6 +63,11 @@ impl Engine {
     /// One result for each request, in order. A refusal is a result and not an error.
     pub fn save(&self, requests: &[Request], effect: Effect) -> Result<Vec<Saved>> {
         let foreign = self.foreign_files();
+        let named = |request: &Request| Request {
+            projects: request.projects.iter().map(|name| self.project_named(name)).collect(),
+            ..request.clone()
+        };
+        let requests: Vec<Request> = requests.iter().map(named).collect();
         let (mut results, mut fresh) = (Vec::new(), BTreeMap::new());
         for chunk in requests.chunks(CHUNK) {
             results.extend(self.write(|writer| {
@@ -80,6 +85,15 @@ impl Engine {
                 }
                 Ok(saved)
             })?);
+        }
+        let written = results.iter().filter(|it: &&Saved| it.outcome < SaveOutcome::Unchanged);
+        let notes = written.filter_map(|saved| saved.note.as_ref());
+        let projects: Vec<_> = notes.flat_map(|it| it.note.meta.scope.projects()).collect();
+        if effect == Effect::Apply && !projects.is_empty() {
+            self.share_claim(&projects)?;
+        }
+        for saved in &mut results {
+            saved.note = saved.note.take().map(|it| Stored { note: self.as_shown(it.note), ..it });
         }
         Ok(results)
     }
@@ -231,6 +245,11 @@ fn obstacle(draft: &Draft, stored: Option<&Stored>) -> Option<Finding> {
     };
     if let Some(damage) = super::curate::damage(note) {
         return Some(damage);
+    }
+    if !request.append && note.would_lose_credential_to(&draft.text) {
+        let message = "the note holds a credential, and the new text has its mask in that place";
+        let hint = "Use `--append`, or leave the change to the user.";
+        return Some(Finding::new(Code::Secret, message, hint).at(&note.meta.path));
     }
     let hash = hash.to_string();
     let fault = match request.expect_hash.as_deref().map(|given| given.trim().to_lowercase()) {

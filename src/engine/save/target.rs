@@ -43,7 +43,7 @@ impl Saving<'_> {
             let is_meant = draft.title.is_some()
                 && fold(&note.meta.title) == fold(&title)
                 && (draft.request.append || draft.request.expect_hash.is_some());
-            match self.reader.engine.gives(&note.meta) {
+            match self.reader.policy.gives(&note.meta) {
                 false if draft.key.is_some() => return Ok(Target::Withheld),
                 true if draft.key.is_some() || is_meant || draft.is_held_by(&note) => {
                     return Ok(Target::Existing(bytes, note));
@@ -84,7 +84,7 @@ impl Saving<'_> {
         let other = self
             .claims(key)?
             .into_iter()
-            .filter(|it| self.reader.engine.gives(it))
+            .filter(|it| self.reader.policy.gives(it))
             .find(|it| !it.is_archived() && is_unscoped(it) != is_unscoped(note));
         Ok(other.map(|other| {
             let hint =

@@ -233,7 +233,8 @@ impl Reader<'_> {
     /// Its snippet is the best passage of the body, else of the properties, else its summary.
     fn hit(&self, candidate: &Candidate, results: &Results, mode: Mode) -> Hit {
         let meta = &candidate.row.meta;
-        let note = self.engine.read_note(&meta.path).ok().map(|(_, note)| note);
+        let note =
+            self.engine.read_note(&meta.path).ok().map(|(_, note)| self.engine.as_shown(note));
         let passage = note
             .as_ref()
             .filter(|_| mode != Mode::Keyword)

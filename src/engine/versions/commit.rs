@@ -2,10 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::select::Selection;
 use super::subject::{self, Deed, Verb};
 use super::{GitJob, Keeper, Result, TroubleKind};
+use crate::engine::policy::Policy;
 use crate::engine::sync::SECOND_LOOK;
 use crate::git::{ObjectId, Pending, PendingKind, file_name};
+use crate::model::NotePath;
+use crate::privacy::{Access, Recipient};
 
 /// Marks a commit whose changes are in the vault's log, so that no other device logs them again.
 pub(super) const LOGGED_TRAILER: &str = "Logged-by";
@@ -34,20 +38,22 @@ impl Keeper<'_> {
         // Without the driver, a plain `git pull` merges as it would anyway.
         let _ = own_program().map(|program| self.repository.register_driver(&program));
         self.repository.follow_commit()?;
-        let mut files = self.select(hidden)?.files;
-        if files.iter().any(|file| self.may_be_in_mid_save(file)) {
+        let mut selection = self.select(hidden)?;
+        if selection.files.iter().any(|file| self.may_be_in_mid_save(file)) {
             std::thread::sleep(SECOND_LOOK);
-            files = self.select(hidden)?.files;
+            selection = self.select(hidden)?;
         }
+        let Selection { files, held, .. } = selection;
+        self.remember(|record| record.held = held);
         if files.is_empty() {
             return Ok(None);
         }
         if !job.accepts_deletions {
             self.check_losses(&files)?;
         }
-        let mut subject = String::new();
+        let (mut subject, policy) = (String::new(), Policy::new(self.engine, None)?);
         let id = self.repository.commit(&files, |renames| {
-            let mut message = self.message(&files, renames);
+            let mut message = self.message(&files, renames, &policy);
             if let Some(given) = &job.subject {
                 message.replace_range(..message.find('\n').unwrap_or(0), given);
             }
@@ -62,7 +68,7 @@ impl Keeper<'_> {
         file.kind == PendingKind::Changed && on_disk().is_ok_and(|file| file.len() == 0)
     }
 
-    fn message(&self, files: &[Pending], renames: &[(String, String)]) -> String {
+    fn message(&self, files: &[Pending], renames: &[(String, String)], policy: &Policy) -> String {
         let chosen: HashSet<&String> = files.iter().map(|file| &file.path).collect();
         let mut sources: HashMap<&String, &String> = (renames.iter())
             .filter(|(from, to)| chosen.contains(from) && chosen.contains(to))
@@ -70,8 +76,12 @@ impl Keeper<'_> {
             .collect();
         sources.extend(namesakes(files, &sources));
         let moved_away: HashSet<&String> = sources.values().copied().collect();
+        let may_be_named = |path: &NotePath| {
+            policy.access(path, None, Recipient::CommitMessage) != Access::Nothing
+        };
         let deed = |file: &Pending| {
             let from = sources.get(&file.path).and_then(|from| self.visible(from));
+            let from = from.filter(may_be_named);
             let verb = match file.kind {
                 PendingKind::New if from.is_some() => Verb::Move,
                 PendingKind::New => Verb::Add,
@@ -82,10 +92,13 @@ impl Keeper<'_> {
             (!moved_away.contains(&file.path)).then_some(Deed { verb, path, from })
         };
         let mut deeds: Vec<Deed> = files.iter().filter_map(deed).collect();
+        let unnamed = deeds.extract_if(.., |deed| !may_be_named(&deed.path)).count();
         deeds.sort();
 
         let mut paragraphs = if !deeds.is_empty() {
             vec![subject::subject(&deeds), subject::body(&deeds)]
+        } else if unnamed > 0 {
+            vec![format!("Update {}", crate::model::counted(unnamed, "file"))]
         } else if files.iter().all(|file| self.visible(&file.path).is_some()) {
             vec!["Update generated notes".to_owned()]
         } else {

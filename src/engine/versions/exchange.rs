@@ -114,7 +114,7 @@ impl Keeper<'_> {
     }
 
     /// Logs what changed here, so that it cannot be mistaken for what a merge brings.
-    fn catch_up(&self) -> Result<()> {
+    pub(super) fn catch_up(&self) -> Result<()> {
         Ok(self.engine.reloaded().write(|writer| {
             writer.refresh(&Refresh::of(Extent::Whole))?;
             writer.publish(Manner::Prompt).map(drop)

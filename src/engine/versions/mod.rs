@@ -3,9 +3,11 @@
 //!
 //! The git lock is taken before the write lock, and neither is held across the network.
 
+mod agents;
 mod arrival;
 mod commit;
 mod exchange;
+mod held;
 mod record;
 mod select;
 mod standing;
@@ -16,6 +18,7 @@ use std::time::Duration;
 
 pub use commit::Commit;
 pub use exchange::Exchanged;
+pub use held::Held;
 pub(super) use select::SHARED_SETTINGS;
 pub use standing::{Commits, GitStanding};
 pub use trouble::{Trouble, TroubleKind};
@@ -46,7 +49,14 @@ pub struct GitJob {
 pub struct Versioned {
     pub commits: Vec<Commit>,
     pub exchanged: Option<Exchanged>,
+    pub held: Vec<Held>,
     pub trouble: Option<Trouble>,
+}
+
+impl Versioned {
+    pub fn troubles(&self) -> impl Iterator<Item = Trouble> {
+        self.trouble.iter().cloned().chain(self.held.iter().map(Held::trouble))
+    }
 }
 
 /// A vault and the repository that holds it.
@@ -62,12 +72,22 @@ impl Engine {
         if !job.remote && self.commits() != Commits::On {
             return done;
         }
+        let known = self.held_for_credentials();
         let result = self.keeper().and_then(|keeper| {
-            done.commits.extend(keeper.lock().and_then(|_lock| keeper.commit(job))?);
+            {
+                let _lock = keeper.lock()?;
+                done.commits.extend(keeper.commit(job)?);
+                // The health note names these files, and only a commit finds them.
+                if self.held_for_credentials() != known {
+                    keeper.catch_up()?;
+                    done.commits.extend(keeper.commit(job)?);
+                }
+            }
             if job.remote { keeper.exchange(job, &mut done) } else { Ok(()) }
         });
+        done.held = Record::read(&self.state.git_record()).held;
         done.trouble = result.err().filter(|trouble| trouble.kind != TroubleKind::Interrupted);
-        done
+        self.as_told(done)
     }
 
     pub fn commits(&self) -> Commits {

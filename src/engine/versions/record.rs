@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Trouble;
+use super::{Held, Trouble};
 use crate::state::write_durably;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,7 @@ pub struct Record {
     pub commit_trouble: Option<Trouble>,
     pub remote_trouble: Option<Trouble>,
     pub exchanged_at: Option<Timestamp>,
+    pub held: Vec<Held>,
 }
 
 impl Record {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Keeper, Result, Trouble, TroubleKind};
-use crate::config::{self, CONFIG_PATH, Config};
-use crate::git::{Pending, PendingKind};
+use super::{Held, Keeper, Result, Trouble, TroubleKind};
+use crate::config::{self, CONFIG_PATH, Config, RECORDS_PATH};
+use crate::git::{ATTRIBUTES_FILE, IGNORE_FILE, Pending, PendingKind, file_name};
 use crate::model::{Extent, NotePath, Observed};
 
 /// Losing fewer notes than this is never sudden.
@@ -27,6 +27,7 @@ pub struct Selection {
     pub files: Vec<Pending>,
     /// How many files are left to the user, who staged them.
     pub staged: usize,
+    pub held: Vec<Held>,
 }
 
 impl Keeper<'_> {
@@ -66,7 +67,8 @@ impl Keeper<'_> {
                     && std::fs::File::open(self.engine.vault.absolute(&path)).is_ok()
             }
         });
-        Ok(Selection { files: pending, staged: staged.len() })
+        let held = self.hold_back(&mut pending)?;
+        Ok(Selection { files: pending, staged: staged.len(), held })
     }
 
     pub fn visible(&self, path: &str) -> Option<NotePath> {
@@ -81,12 +83,23 @@ impl Keeper<'_> {
         };
         match self.in_vault(&file.path) {
             Some(CONFIG_PATH) => loads(),
+            Some(RECORDS_PATH) => true,
+            // Without it, another device would store what it governs unfiltered.
+            Some(path) if file_name(path) == ATTRIBUTES_FILE && self.is_beside_notes(path) => {
+                file.kind != PendingKind::Deleted
+            }
             Some(path) => {
+                let is_shared = SHARED_SETTINGS.contains(&path)
+                    || (file_name(path) == IGNORE_FILE && self.is_beside_notes(path));
                 also.iter().any(|other| other == path)
-                    || (file.kind == PendingKind::Changed && SHARED_SETTINGS.contains(&path))
+                    || (file.kind == PendingKind::Changed && is_shared)
             }
             None => false,
         }
+    }
+
+    fn is_beside_notes(&self, path: &str) -> bool {
+        path.rsplit_once('/').is_none_or(|(folder, _)| NotePath::parse(folder).is_ok())
     }
 
     pub(super) fn is_generated(&self, path: &NotePath) -> bool {

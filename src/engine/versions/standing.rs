@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::record::Record;
-use super::{Keeper, Result, Trouble, TroubleKind};
+use super::{Held, Keeper, Result, Trouble, TroubleKind};
 use crate::engine::Engine;
 use crate::git::Pause;
 
@@ -53,7 +53,7 @@ impl Engine {
         };
         let trouble = result.err().filter(|trouble| !is_expected(trouble));
         standing.troubles.splice(..0, trouble);
-        standing
+        self.standing_as_told(standing)
     }
 }
 
@@ -72,6 +72,7 @@ impl Keeper<'_> {
         }
         let selection = self.select(&[])?;
         (standing.pending, standing.staged) = (selection.files.len(), selection.staged);
+        standing.troubles.extend(selection.held.iter().map(Held::trouble));
         self.check_losses(&selection.files)?;
         record.commit_trouble.clone().filter(|_| standing.pending > 0).map_or(Ok(()), Err)
     }

@@ -24,6 +24,8 @@ pub enum TroubleKind {
     NoRemote,
     Paused,
     Deletions,
+    /// One file stays out of commits.
+    Held,
     /// Git refused a commit or a merge.
     Failed,
     /// The remote could not be reached, or refused.

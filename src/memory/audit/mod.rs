@@ -22,7 +22,8 @@ use crate::model::{Finding, FindingCode as Code, LayerFile, LayerSort, NotePath,
 use crate::note::Note;
 
 /// The codes that an audit can give.
-pub const CODES: [Code; 14] = [
+pub const CODES: [Code; 15] = [
+    Code::Secret,
     Code::Conflict,
     Code::Frontmatter,
     Code::TopicClash,

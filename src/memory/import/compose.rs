@@ -152,8 +152,8 @@ impl<'a> Shaped<'a> {
     /// Of what every form of a source has, and then of the rest. Dates and use counts are left out,
     /// since sources touch them without a change.
     fn fingerprints(&self) -> [String; 2] {
-        let Row { summary, confidence, superseded_by, related, aliases, private, scope, .. } =
-            self.row;
+        let Row { summary, confidence, superseded_by, related, aliases, scope, .. } = self.row;
+        let private = self.is_private();
         let core = json!([
             self.title,
             self.text,
@@ -169,6 +169,10 @@ impl<'a> Shaped<'a> {
         ]);
         let rest = json!([self.status.as_str(), confidence, superseded_by, related]);
         [core, rest].map(|fields| ContentHash::of(fields.to_string()).short(DIGITS))
+    }
+
+    fn is_private(&self) -> bool {
+        self.row.private || self.row.is_hidden_until_scoped && self.scope.named_projects.is_empty()
     }
 
     /// Whether the row says nothing of its status, confidence and relations, and perhaps cannot.
@@ -243,7 +247,7 @@ impl<'a> Shaped<'a> {
                 "aliases",
                 list(unique_tags(row.aliases.iter().chain(&base.meta.aliases).map(String::as_str))),
             ),
-            ("private", row.private.then(|| Property::Bare("true".into()))),
+            ("private", self.is_private().then(|| Property::Bare("true".into()))),
             ("superseded_by", words(row.superseded_by.as_ref().and_then(link))),
             ("related", list(row.related.iter().filter_map(link).collect())),
             ("created", time(row.created)),

@@ -33,6 +33,8 @@ pub struct Row {
     pub summary: Option<String>,
     pub confidence: Option<f64>,
     pub private: bool,
+    /// Its source keeps it from agents for want of a project, so it is private unless it gets one.
+    pub is_hidden_until_scoped: bool,
     pub created: Option<DateTime>,
     pub updated: Option<DateTime>,
     pub uses: u32,

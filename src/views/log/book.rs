@@ -121,6 +121,10 @@ impl Book {
             let [base, theirs] = [base, theirs].map(|book| book.days.get(date).unwrap_or(&empty));
             self.days.entry(*date).or_default().take_in(base, theirs);
         }
+        self.drop_bare_days();
+    }
+
+    pub fn drop_bare_days(&mut self) {
         self.days.retain(|date, day| !day.is_bare(*date));
     }
 

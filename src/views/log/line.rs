@@ -54,6 +54,13 @@ pub fn read(log: &NotePath, line: &str) -> Option<Said> {
     })
 }
 
+/// A rename's line up to the old path.
+pub fn without_origin(line: &str) -> &str {
+    let after_link = split_action(line).and_then(|(_, rest)| link::leading(rest));
+    let rest = after_link.map_or(line, |link| link.rest);
+    rest.find(FROM).map_or(line, |at| &line[..line.len() - rest.len() + at])
+}
+
 /// Whether [`write`] could have written the line.
 pub fn is_as_written(line: &str) -> bool {
     split_action(line).is_some_and(|(_, rest)| match link::leading(rest) {

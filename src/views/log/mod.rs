@@ -3,6 +3,7 @@
 mod book;
 mod index;
 mod line;
+mod withdraw;
 
 use std::collections::HashSet;
 

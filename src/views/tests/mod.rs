@@ -77,6 +77,7 @@ impl Vault {
         look: impl FnOnce(&Snapshot) -> T,
     ) -> T {
         look(&Snapshot {
+            limits: "",
             config: &self.config,
             link_style: self.link_style,
             notes,
@@ -107,7 +108,7 @@ impl Vault {
         let filter = conditions
             .iter()
             .try_fold(Filter::default(), |filter, (key, value)| filter.with(key, value));
-        self.view(|snapshot| snapshot.list(&path(host), &filter.unwrap()))
+        self.view(|snapshot| snapshot.list(&path(host), &filter.unwrap(), &Default::default()))
     }
 
     /// Checks what holds for every vault, and gives the notes that the vault index does not lead to.

@@ -1,5 +1,7 @@
 //! Copies the always-loaded layers into the files that Claude Code loads by itself.
 
+mod withdrawal;
+
 use std::path::{Path, PathBuf};
 
 use super::{Effect, Engine, Error, Result};
@@ -7,6 +9,7 @@ use crate::git::Checkout;
 use crate::model::{NotePath, ProblemCode};
 use crate::note::Note;
 use crate::outside::{self, FileChange};
+use crate::privacy::{Access, Recipient};
 use crate::recall::context::{Item, Layer};
 use crate::recall::export::{self, Filled};
 
@@ -40,7 +43,15 @@ impl Engine {
         checkout: &Checkout,
         effect: Effect,
     ) -> Result<Vec<Exported>> {
-        let mut items = self.read(|reader| Ok(reader.always_loaded(&reader.catalog.notes()?)))?;
+        let mut items = self.read(|reader| {
+            let mut rows = reader.catalog.notes()?;
+            rows.retain(|row| {
+                Layer::of(&row.meta).is_some()
+                    && reader.policy.access(&row.meta.path, Some(&row.meta), Recipient::Export)
+                        == Access::Text
+            });
+            Ok(reader.always_loaded(&rows))
+        })?;
         items.retain(|_| !job.remove);
         let of = |layers: &[Layer], takes: &dyn Fn(&Item) -> bool| -> Vec<Item> {
             items
@@ -83,9 +94,8 @@ impl Engine {
         plans.retain(|it| {
             it.change.before.is_some() || it.change.after.is_some() || !it.left_out.is_empty()
         });
-        for Exported { change, .. } in plans.iter().filter(|_| effect == Effect::Apply) {
-            let path = change.path.display().to_string();
-            change.apply().map_err(|cause| Error::Write { path, cause: cause.into() })?;
+        for plan in plans.iter().filter(|_| effect == Effect::Apply) {
+            self.write(|writer| writer.write_export(plan))?;
         }
         Ok(plans)
     }
@@ -97,10 +107,7 @@ impl ExportJob {
         let before = outside::read(path).map_err(|cause| {
             Error::invalid(format!("cannot read {name}: {cause}"), "Check its permissions.")
         })?;
-        let file = Note::parse(
-            &NotePath::parse("export.md").expect("it is a plain name"),
-            before.as_deref().unwrap_or_default(),
-        );
+        let file = parse_export(before.as_deref().unwrap_or_default());
         if let Some(fault) = file.problems.iter().find(|problem| problem.code == ProblemCode::Block)
         {
             let line = fault.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -128,4 +135,8 @@ impl ExportJob {
             left_out,
         })
     }
+}
+
+fn parse_export(bytes: &[u8]) -> Note {
+    Note::parse(&NotePath::parse("export.md").expect("it is a plain name"), bytes)
 }

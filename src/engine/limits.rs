@@ -1,0 +1,233 @@
+//! Keeps limits from being lifted by accident, and lets the owner lift them on purpose.
+
+use std::collections::HashMap;
+
+use super::policy::Policy;
+use super::{Effect, Engine, Error, Reader, Result, Writer};
+use crate::catalog::Catalog;
+use crate::config::RecordSort;
+use crate::model::{
+    CredentialSighting, Fingerprint, NoteMeta, NotePath, Observed, Problem, ProblemCode, fold,
+};
+use crate::privacy::Inherited;
+use crate::reconcile::Survey;
+use crate::state::{read_json, write_json};
+
+/// What a command does where text would lose a limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lifting {
+    Refuse,
+    Force,
+}
+
+#[derive(Debug, Default)]
+pub struct Allowed {
+    pub credentials: Vec<(NotePath, CredentialSighting)>,
+    /// Files and folders that were held back for another reason.
+    pub released: Vec<NotePath>,
+}
+
+impl Engine {
+    /// Lets these files or folders be committed as they are now, and drops their inherited limits.
+    pub fn allow(&self, names: &[String], effect: Effect) -> Result<Allowed> {
+        if self.audience.is_some() {
+            let message = "only the vault's owner can allow a file";
+            return Err(Error::refused(message, "Tell the user what is held back."));
+        }
+        let (allowed, inherited) = self.read(|reader| {
+            let (mut allowed, files) = (Allowed::default(), reader.catalog.paths()?);
+            let mut inherited = reader.policy.inherited.clone();
+            for name in names {
+                let place = reader.locate_file_or_folder(name)?;
+                allowed.released.extend(inherited.release(&place));
+                if let Some(folder) = inherited.0.keys().find(|it| place.is_within(it.as_str())) {
+                    let message = format!("{place} is held back with all of {folder}/");
+                    return Err(Error::refused(
+                        message,
+                        "Allow that folder, or move this out of it.",
+                    ));
+                }
+                for path in files.iter().filter(|path| path.is_within(place.as_str())) {
+                    let found = self.vault.credentials_in(path.as_str());
+                    let found = found.map_err(|cause| Error::Read { path: path.clone(), cause })?;
+                    let is_new =
+                        |it: &_| reader.policy.unallowed(std::slice::from_ref(it)).is_some();
+                    allowed
+                        .credentials
+                        .extend(found.into_iter().filter(is_new).map(|it| (path.clone(), it)));
+                }
+            }
+            Ok((allowed, inherited))
+        })?;
+        if effect == Effect::Apply {
+            self.record(|records| {
+                for (_, credential) in &allowed.credentials {
+                    records.add(RecordSort::Allowed, &credential.fingerprint);
+                }
+            })?;
+            self.write(|_| self.change_inherited(|now| now.clone_from(&inherited)))?;
+            self.reloaded().edit(effect, |_, _| Ok(((), Vec::new())))?;
+        }
+        Ok(allowed)
+    }
+
+    /// The caller holds the write lock.
+    pub(super) fn change_inherited(&self, change: impl FnOnce(&mut Inherited)) -> Result<()> {
+        let file = self.state.inherited_limits();
+        let before: Inherited = read_json(&file).map_err(|cause| self.state_error(cause))?;
+        let mut after = before.clone();
+        change(&mut after);
+        after.0.retain(|place, _| self.vault.absolute(place).exists());
+        if after != before {
+            write_json(&file, &after).map_err(|cause| self.state_error(cause))?;
+        }
+        Ok(())
+    }
+}
+
+impl Reader<'_> {
+    /// Refuses if `from`'s text would lose a limit as `to`, which `after` will hold for.
+    pub(super) fn check_limits(
+        &self,
+        (from, note): (&NotePath, Option<&NoteMeta>),
+        (to, result): (&NotePath, Option<&NoteMeta>),
+        after: &Policy,
+        lifting: Lifting,
+    ) -> Result<()> {
+        let engine = self.engine;
+        if lifting == Lifting::Force && engine.audience.is_none() {
+            return Ok(());
+        }
+        let of_source = from.original().unwrap_or(from.clone());
+        let lifted = self.policy.limits(&of_source, note).lifted_by(&after.limits(to, result));
+        let owner = |path| engine.settings.config.agents.owner(path).map(fold);
+        let limit = lifted.describe().map(String::from).or_else(|| {
+            let agent = owner(from).filter(|_| owner(to).is_none())?;
+            Some(format!("open only to the agent {agent}"))
+        });
+        let Some(limit) = limit else { return Ok(()) };
+        Err(match engine.audience {
+            Some(_) => {
+                Error::refused("that would lift a limit of the owner's", "Ask the user to do it.")
+            }
+            None => Error::refused(
+                format!("{from} is {limit}, and {to} would not be"),
+                "Nothing was changed. Give the new place the same limit first, or use `--force`.",
+            ),
+        })
+    }
+}
+
+impl Writer<'_> {
+    /// A folder or a file that was renamed outside Lorekeep keeps its limits. A file that was
+    /// taken out of a folder which is still there does not: that is how people share one.
+    pub(super) fn inherit_limits(&self, survey: &Survey) -> Result<()> {
+        if survey.vanished.is_empty() || survey.to_examine.is_empty() {
+            return Ok(());
+        }
+        let (vault, policy) = (&self.engine.vault, Policy::new(self.engine, Some(&self.catalog))?);
+        let is_gone = |folder: &str| !vault.root().join(folder).exists();
+        let identity = |file: Fingerprint| (file.inode, file.size, file.modified);
+        let (mut by_name, mut by_identity) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for path in &survey.vanished {
+            let limits = policy.limits(path, None);
+            if limits.describe().is_some() && !path.is_conflict_copy() {
+                let row = self.catalog.note(path)?.filter(|row| row.hash.is_some());
+                by_identity
+                    .extend(row.map(|row| (identity(row.fingerprint), (path, limits.clone()))));
+                by_name.entry(path.file_name()).or_default().push((path, limits));
+            }
+        }
+        let mut heirs = Vec::new();
+        for (to, _, observed) in survey.to_examine.iter().filter(|_| !by_name.is_empty()) {
+            let same_file = match observed {
+                Observed::Present(file) => by_identity.get(&identity(*file)),
+                Observed::Unavailable => None,
+            };
+            let mut sources =
+                same_file.into_iter().chain(by_name.get(to.file_name()).into_iter().flatten());
+            let source =
+                sources.find(|(from, _)| from.folder() == to.folder() || is_gone(from.folder()));
+            if let Some((from, limits)) =
+                source.filter(|_| matches!(self.catalog.file(to), Ok(None)))
+            {
+                let place = self.renamed_place(from, to, &is_gone)?;
+                heirs.push((place, limits.lifted_by(&policy.limits(to, None))));
+            }
+        }
+        if heirs.is_empty() {
+            return Ok(());
+        }
+        self.engine.change_inherited(|inherited| {
+            heirs.into_iter().for_each(|(place, lifted)| inherited.add(place, lifted));
+        })
+    }
+
+    /// The highest new folder that took the place of one of `from`'s, else the file itself.
+    fn renamed_place(
+        &self,
+        from: &NotePath,
+        to: &NotePath,
+        is_gone: &dyn Fn(&str) -> bool,
+    ) -> Result<NotePath> {
+        let (mut from, mut to) = (from.clone(), to.clone());
+        while from.file_name() == to.file_name()
+            && let (Ok(old), Ok(new)) =
+                (NotePath::parse(from.folder()), NotePath::parse(to.folder()))
+            && is_gone(old.as_str())
+            && !self.catalog.has_files_in(&new)?
+        {
+            (from, to) = (old, new);
+        }
+        Ok(to)
+    }
+}
+
+impl Policy<'_> {
+    /// The catalog's problems, with a credential only where it keeps its file out of commits.
+    pub(super) fn problems_in(&self, engine: &Engine, catalog: &Catalog) -> Result<Vec<Problem>> {
+        let mut problems = catalog.problems()?;
+        let flagged = problems.extract_if(.., |problem| problem.code == ProblemCode::Secret);
+        let flagged: Vec<String> = flagged.map(|problem| problem.path).collect();
+        for path in flagged.into_iter().chain(engine.held_for_credentials()) {
+            let Ok(path) = NotePath::parse(path) else { continue };
+            let found = match catalog.note(&path)? {
+                Some(row) => row.meta.credentials,
+                None => engine.vault.credentials_in(path.as_str()).unwrap_or_default(),
+            };
+            let held = self.unallowed(&found).filter(|_| !self.git_limits(&path).ignored);
+            problems.extend(held.map(|credential| credential.problem(path.as_str())));
+        }
+        problems.sort();
+        problems.dedup();
+        Ok(problems)
+    }
+
+    /// One for each place whose limits no rule of the owner's states.
+    pub(super) fn inherited_problems(&self, catalog: &Catalog) -> Result<Vec<Problem>> {
+        let mut problems = Vec::new();
+        let files = if self.inherited.0.is_empty() { Vec::new() } else { catalog.paths()? };
+        for (place, limits) in &self.inherited.0 {
+            let mut within = files.iter().filter(|path| path.is_within(place.as_str()));
+            let unstated = within.find_map(|path| {
+                let mut stated = self.limits_of_place(path).and(&self.git_limits(path));
+                stated.ignored |= stated.encryption.is_some();
+                Some(limits.lifted_by(&stated)).filter(|it| it.describe().is_some())
+            });
+            problems.extend(unstated.map(|limits| {
+                let effect = match (limits.ignored, limits.private) {
+                    (true, true) => "out of commits and from agents",
+                    (true, false) => "out of commits",
+                    _ => "from agents",
+                };
+                Problem::new(
+                    ProblemCode::Held,
+                    place,
+                    format!("a rename or a pull took it out from under a limit, so this device still keeps it {effect}"),
+                    format!("Name it in .gitignore or under `private` in the config, or lift the limit with `lorekeep allow {:?}`.", place.as_str()),
+                )
+            }));
+        }
+        Ok(problems)
+    }
+}

@@ -1,0 +1,162 @@
+//! Files that stay out of automatic commits, and why.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::record::Record;
+use super::{Keeper, Result, Trouble, TroubleKind};
+use crate::catalog::Catalog;
+use crate::engine::policy::Policy;
+use crate::engine::{Engine, Error};
+use crate::git::{Pending, PendingKind};
+use crate::links::Resolver;
+use crate::model::{CredentialSighting, NotePath};
+use crate::note::Note;
+use crate::privacy::{Access, Recipient};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Held {
+    /// From the vault's folder.
+    pub path: String,
+    pub reason: HoldReason,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HoldReason {
+    Credential(CredentialSighting),
+    /// Git tracks it, and would commit it although it is ignored.
+    Ignored,
+    /// A rename, a pull or a conflict took it out from under its rule.
+    Inherited,
+    /// This clone lacks the filter that its attributes name.
+    NoFilter(String),
+    /// A list in it still names a note that may not be named.
+    Outdated,
+}
+
+impl Held {
+    pub fn trouble(&self) -> Trouble {
+        let path = &self.path;
+        let (cause, hint) = match &self.reason {
+            HoldReason::Credential(found) => (
+                format!("line {} holds {}", found.line, found.sort),
+                format!("Take that out, or let it reach the remote with `lorekeep allow {path:?}`."),
+            ),
+            HoldReason::Ignored => (
+                "git is told to ignore it, but still tracks it".into(),
+                format!("Run `git rm --cached {path:?}` and commit, or take it out of .gitignore."),
+            ),
+            HoldReason::Inherited => (
+                "it comes from a place that git ignores or encrypts".into(),
+                format!("Give it that rule too, or let it reach the remote with `lorekeep allow {path:?}`."),
+            ),
+            HoldReason::NoFilter(name) => (
+                format!("its filter `{name}` is not set up in this clone"),
+                "Set that up, as with `git-crypt unlock` or `git lfs install`.".into(),
+            ),
+            HoldReason::Outdated => (
+                "its list names a note that git ignores or encrypts".into(),
+                "`lorekeep sync` writes the list again. If it is off in the config, delete that line.".into(),
+            ),
+        };
+        Trouble::new(TroubleKind::Held, format!("{path} is not committed: {cause}"), hint)
+    }
+}
+
+impl Engine {
+    /// As of the last commit. The index knows of the credentials in notes, but not of those in
+    /// other files.
+    pub(in crate::engine) fn held_for_credentials(&self) -> Vec<String> {
+        let held = Record::read(&self.state.git_record()).held.into_iter();
+        let held = held.filter(|held| matches!(held.reason, HoldReason::Credential(_)));
+        let roles = self.settings.roles();
+        let is_unread = |path: NotePath| !path.is_note() || roles.excludes(&path);
+        held.map(|held| held.path).filter(|it| NotePath::parse(it).is_ok_and(is_unread)).collect()
+    }
+}
+
+impl Keeper<'_> {
+    /// Takes out of `files` what must not reach the remote. A deletion gives nothing away.
+    pub(super) fn hold_back(&self, files: &mut Vec<Pending>) -> Result<Vec<Held>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let catalog = Catalog::snapshot(&self.engine.state.index().catalog()).ok().flatten();
+        let policy = Policy::new(self.engine, None)?;
+        let written = files.iter().filter(|file| file.kind != PendingKind::Deleted);
+        let written: Vec<&str> = written.filter_map(|file| self.in_vault(&file.path)).collect();
+        let vault = &self.engine.vault;
+        let found: Vec<_> = written.par_iter().map(|path| vault.credentials_in(path)).collect();
+
+        let (mut held, mut filters) = (Vec::new(), std::collections::HashMap::new());
+        for (&path, found) in written.iter().zip(found) {
+            let filter = policy.rules().filter(path);
+            if let Some(name) = filter.as_ref().filter(|name| !filters.contains_key(*name)) {
+                filters.insert(name.clone(), self.repository.has_filter(name)?);
+            }
+            let limits =
+                NotePath::parse(path).map(|it| policy.limits(&it, None)).unwrap_or_default();
+            let reason = if limits.access(Recipient::Remote) == Access::Nothing {
+                let is_stated = policy.rules().ignores(path);
+                Some(if is_stated { HoldReason::Ignored } else { HoldReason::Inherited })
+            } else if let Some(name) = filter.filter(|name| filters.get(name) == Some(&false)) {
+                Some(HoldReason::NoFilter(name))
+            } else {
+                // One that is gone by now is committed as deleted, or not at all.
+                policy.unallowed(&found.unwrap_or_default()).cloned().map(HoldReason::Credential)
+            };
+            held.extend(reason.map(|reason| Held { path: path.to_owned(), reason }));
+        }
+        let outdated = match &catalog {
+            Some(catalog) => self.outdated_lists(&written, &policy, catalog)?,
+            None => Vec::new(),
+        };
+        // The other generated notes link to it, by a name that may be the withheld folder's.
+        let holds_generated = outdated.iter().any(|path| self.is_generated(path));
+        held.extend(
+            outdated.iter().map(|it| Held { path: it.to_string(), reason: HoldReason::Outdated }),
+        );
+        held.sort_by(|one, other| one.path.cmp(&other.path));
+        held.dedup_by(|one, other| one.path == other.path);
+        files.retain(|file| {
+            let path = self.in_vault(&file.path).unwrap_or_default();
+            let is_generated = || self.visible(&file.path).is_some_and(|it| self.is_generated(&it));
+            held.binary_search_by(|held| held.path.as_str().cmp(path)).is_err()
+                && !(holds_generated && is_generated())
+        });
+        Ok(held)
+    }
+
+    /// The notes among `paths` whose blocks were written before a note that they name got its limit.
+    fn outdated_lists(
+        &self,
+        paths: &[&str],
+        policy: &Policy,
+        catalog: &Catalog,
+    ) -> std::result::Result<Vec<NotePath>, Error> {
+        let notes = paths.iter().filter_map(|path| NotePath::parse(*path).ok());
+        let has_blocks = |path: &NotePath| {
+            catalog.note(path).is_ok_and(|row| row.is_some_and(|row| !row.blocks.is_empty()))
+        };
+        let mut hosts: Vec<NotePath> = notes.filter(has_blocks).collect();
+        if hosts.is_empty() {
+            return Ok(hosts);
+        }
+        let files = catalog.paths()?;
+        let has_rules = policy.rules().signature(files.iter().map(NotePath::folder)).is_some();
+        if !has_rules && policy.inherited.0.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = Resolver::new(files);
+        hosts.retain(|host| {
+            let Ok(bytes) = self.engine.vault.read(host) else { return false };
+            let encryption = policy.git_limits(host).encryption;
+            let recipient = Recipient::Generated { encryption: encryption.as_deref() };
+            let links = Note::parse(host, &bytes).block_links();
+            let mut named = links.iter().filter_map(|link| files.resolve(host, &link.target));
+            named.any(|it| it != host && policy.access(it, None, recipient) == Access::Nothing)
+        });
+        Ok(hosts)
+    }
+}
