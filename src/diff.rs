@@ -18,12 +18,15 @@ pub struct Diff {
 }
 
 impl Diff {
+    pub const BINARY: Self = Self { text: None, added: 0, removed: 0 };
+
     /// Encodings and line ends make no difference.
     pub fn between(old: &[u8], new: &[u8]) -> Self {
-        let [old, new] = [old, new].map(|bytes| Decoded::new(bytes).text.replace("\r\n", "\n"));
-        if old.contains('\0') || new.contains('\0') {
-            return Self { text: None, added: 0, removed: 0 };
+        let sources = [old, new].map(Decoded::new);
+        if sources.iter().any(Decoded::is_binary) {
+            return Self::BINARY;
         }
+        let [old, new] = sources.map(|source| source.text.replace("\r\n", "\n"));
         let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
         let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
         Self {

@@ -21,6 +21,7 @@ mod config;
 mod links;
 mod note;
 
+mod delta;
 mod diff;
 mod memory;
 mod privacy;

@@ -52,6 +52,12 @@ impl Home {
         self.settings.join("settings.yaml")
     }
 
+    /// Of all vaults.
+    pub fn states(&self) -> Vec<StateFolder> {
+        let folders = self.data.join("vaults").read_dir().into_iter().flatten().flatten();
+        folders.map(|folder| StateFolder(folder.path())).collect()
+    }
+
     /// `root` is the vault's canonical path.
     pub fn state_of(&self, root: &Path) -> StateFolder {
         let name = root.file_name().unwrap_or_default().to_string_lossy();
@@ -92,6 +98,16 @@ impl StateFolder {
     /// Short, and different for each vault.
     pub fn name(&self) -> String {
         self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Which vault this belongs to.
+    pub fn owner_record(&self) -> PathBuf {
+        self.0.join("vault.json")
+    }
+
+    /// A new name, which no vault's path leads to.
+    pub fn aside(&self) -> Self {
+        Self(self.0.with_extension(jiff::Timestamp::now().as_millisecond().to_string()))
     }
 
     pub fn watcher_log(&self) -> PathBuf {

@@ -20,12 +20,11 @@ fn with_filled_block() -> Vault {
 #[test]
 fn filling_a_block_keeps_every_other_byte() {
     type Encode = fn(&str) -> Vec<u8>;
-    let forms: [(&str, Encode); 6] = [
+    let forms: [(&str, Encode); 5] = [
         ("plain", |text| text.into()),
         ("bom-crlf", |text| format!("\u{feff}{text}").replace('\n', "\r\n").into()),
         ("cr", |text| text.replace('\n', "\r").into()),
         ("mixed", |text| text.replace("why\n", "why\r\n").replace("\t \n", "\t \r\n").into()),
-        ("windows-1252", |text| encoding_rs::WINDOWS_1252.encode(text).0.into()),
         ("utf-16", |text| {
             format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
         }),
@@ -135,26 +134,29 @@ fn markers_in_code_are_text() {
 }
 
 #[test]
-fn lines_typed_in_a_block_are_saved_and_reported() {
+fn lines_typed_in_a_block_are_moved_below_it_and_reported() {
     let vault = with_filled_block();
     for path in ["List.md", VAULT_INDEX] {
-        let clean = vault.read(path);
         vault.replace(path, END, &format!("Ring the nursery!\n{END}"));
         let typed = vault.read(path);
         assert_eq!(problems(&vault.sync()), [format!("replaced {path}")]);
-        assert_eq!(vault.read(path), clean);
+        assert_has(vault.read(path), &format!("{ENTRY}{END}\nRing the nursery!\n"));
         assert_eq!(vault.replaced_versions(path).last(), Some(&typed));
     }
     assert_eq!(problems(&vault.sync()), NONE);
 }
 
 #[test]
-fn words_added_to_an_entry_are_saved_too() {
+fn words_added_to_an_entry_stay_in_sight() {
     let vault = with_filled_block();
     vault.replace("List.md", "Stays.", "Stays. Ask the neighbours");
     let typed = vault.read("List.md");
+    vault.append("Oak.md", "\n#old\n");
     vault.sync();
+    let kept = format!("above\n{BEGIN}{ENTRY}{END}\n- [[Oak|Oak]]: Ask the neighbours\n\nbelow\n");
+    assert_eq!(vault.read("List.md"), kept);
     assert_eq!(vault.replaced_versions("List.md").last(), Some(&typed));
+    vault.assert_settled();
 }
 
 #[test]

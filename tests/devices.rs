@@ -152,7 +152,7 @@ fn a_change_from_a_device_without_lorekeep_is_logged_once() {
 }
 
 #[test]
-fn two_new_vaults_meet_but_a_strangers_project_is_refused() {
+fn unrelated_histories_meet_only_when_the_user_says_so() {
     let [laptop, desktop] =
         [Vault::committed("== a.md\nAlder."), Vault::committed("== b.md\nBirch.")];
     desktop.git(&["branch", "-m", "master"]);
@@ -162,6 +162,9 @@ fn two_new_vaults_meet_but_a_strangers_project_is_refused() {
     for device in [&laptop, &desktop] {
         device.git(&["remote", "add", "origin", &remote]);
     }
+    laptop.exchange();
+    assert_has(desktop.stopped_exchange(), "shares no history");
+    desktop.run(&["sync", "--remote", "--remote-history", "merge"]);
     converge([&laptop, &desktop], 0);
     assert!(laptop.exists("b.md"));
 
@@ -250,8 +253,8 @@ fn a_conflict_costs_only_its_own_lines() {
 #[test]
 fn a_merge_never_yields_a_config_or_properties_that_do_not_load() {
     let [laptop, desktop] = two_devices("== a.md\n---\nx: 1\ny: 2\n---");
-    laptop.write(CONFIG, format!("exclude: [Old]\n{}", laptop.read(CONFIG)));
-    desktop.append(CONFIG, "exclude: [Tmp]\n");
+    laptop.write(CONFIG, format!("save: {{folder: Old}}\n{}", laptop.read(CONFIG)));
+    desktop.append(CONFIG, "save: {folder: Tmp}\n");
     laptop.replace("a.md", "x: 1", "kind: bug\nx: 1");
     desktop.replace("a.md", "y: 2", "y: 2\nkind: status");
     let report = converge([&laptop, &desktop], 3);

@@ -113,7 +113,7 @@ fn nothing_that_git_starts_can_ask_for_a_password() {
         "printf 'protocol=https\\nhost=example.invalid\\n\\n' | git credential fill >&2",
     );
     laptop.git(&["config", "remote.origin.uploadpack", transport.to_str().unwrap()]);
-    assert_has(laptop.run(&["sync", "--remote"]).stderr, "terminal prompts disabled");
+    assert_has(laptop.fails(3, &["sync", "--remote"]).stderr, "terminal prompts disabled");
     assert!(!asked.exists());
 }
 

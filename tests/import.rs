@@ -89,6 +89,7 @@ fn an_edited_or_forgotten_note_is_neither_overwritten_nor_revived() {
     assert_same(&vault.authored(), &before);
 
     fs::remove_dir_all(vault.state()).unwrap();
+    vault.remove(".lorekeep/imports.txt");
     assert_eq!(
         tally(&vault.import(&["engram", &engram.path, "--dry-run"])),
         "1 0 0 edited forgotten",

@@ -33,7 +33,7 @@ struct Scenario {
     prepare: fn() -> (Vault, Option<Vault>),
 }
 
-const SCENARIOS: [Scenario; 15] = [
+const SCENARIOS: [Scenario; 16] = [
     Scenario { command: &["sync"], prepare: || (Vault::new(NOTES), None) },
     Scenario { command: &["sync"], prepare: || (edited(Vault::synced(NOTES)), None) },
     Scenario {
@@ -42,6 +42,7 @@ const SCENARIOS: [Scenario; 15] = [
     },
     Scenario { command: &["sync"], prepare: with_many_attachments },
     Scenario { command: &["sync", "--remote"], prepare: behind_another_device },
+    Scenario { command: &["sync", "--remote"], prepare: with_a_note_ignored_late },
     Scenario { command: &["rebuild"], prepare: synced },
     Scenario { command: &["clean"], prepare: synced },
     Scenario { command: &["embed"], prepare: with_a_model },
@@ -90,6 +91,14 @@ fn behind_another_device() -> (Vault, Option<Vault>) {
     laptop.exchange();
     desktop.append("Cedar.md", "From the desktop.\n");
     (desktop, Some(laptop))
+}
+
+fn with_a_note_ignored_late() -> (Vault, Option<Vault>) {
+    let [laptop, desktop] = two_devices("== .gitignore\n*.tmp");
+    laptop.write("Late.md", "late");
+    laptop.sync();
+    laptop.append(".gitignore", "Late.md\n");
+    (laptop, Some(desktop))
 }
 
 fn with_a_model() -> (Vault, Option<Vault>) {
@@ -158,7 +167,7 @@ fn check(number: usize, kill: impl FnOnce(&Vault, &[&str]) -> bool) -> bool {
     if !kill(&vault, command) {
         return false;
     }
-    // Git goes on when Lorekeep is killed, and a checkout is not whole at every moment.
+    // Git goes on when Lorekeep is killed.
     eventually("git has ended", || !vault.exists(".git/index.lock"));
     let now = vault.authored();
     for (path, bytes) in now.iter().filter(|(path, _)| !path.ends_with(".tmp")) {
@@ -248,11 +257,12 @@ fn a_killed_watcher_is_followed_by_the_next_command() {
         let watcher = vault.watch();
         let (vault, moment) = (edited(vault), Random(seed).below(1000) as u64);
         std::thread::sleep(std::time::Duration::from_millis(moment));
-        let authored = vault.authored();
         drop(watcher);
         assert_eq!(vault.search("aspen cedar"), ["Alder.md"]);
         vault.sync();
-        assert_same(&vault.authored(), &authored);
+        let mut authored = vault.authored();
+        authored.remove(CONFIG);
+        assert_same(&authored, &ENDINGS[1].authored);
         assert_eq!(vault.log(), ENDINGS[1].log);
         vault.assert_verified();
         vault.assert_like_fresh_copy();

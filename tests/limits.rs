@@ -112,3 +112,57 @@ fn a_note_of_endless_nesting_and_projects_makes_few_generated_notes() {
     assert_eq!(vault.list(&["--tag", "a/a"]), ["b.md"]);
     assert_eq!(vault.list(&["--kind", "log"]).len(), 21);
 }
+
+#[test]
+fn notes_of_nothing_but_markup_are_read_up_to_a_limit() {
+    let vault = Vault::new("== ok.md\nkiln");
+    for (name, piece) in [("links", "[[a]]"), ("stars", "*a* "), ("lines", "- a\n")] {
+        vault.write(&format!("{name}.md"), piece.repeat(15 * MIB / piece.len()));
+    }
+    let report = Run::of(&mut capped(&vault, &["sync", "--json"])).exits(0).json();
+    assert_eq!(column(&report["problems"], "code"), ["too-large"; 3]);
+    Run::of(&mut capped(&vault, &["show", "links"])).exits(0);
+}
+
+#[test]
+fn a_large_attachment_is_streamed_through_a_conflict_and_a_restore() {
+    let [laptop, desktop] = two_devices("== .lorekeep/records.txt\nlarge film.mp4");
+    let capped_tightly = |vault: &Vault, arguments: &[&str]| {
+        let mut command = vault.program("sh");
+        // Git lifts the cap again for itself, so it is Lorekeep's own memory that is tried.
+        let path = format!("{}:{}", vault.outside("bin").display(), std::env::var("PATH").unwrap());
+        vault.script(
+            &vault.outside("bin/git"),
+            "ulimit -S -d unlimited; PATH=${PATH#*:} exec git \"$@\"",
+        );
+        command.args([
+            "-c",
+            r#"ulimit -S -d 150000 && exec "$@""#,
+            "sh",
+            env!("CARGO_BIN_EXE_lorekeep"),
+        ]);
+        Run::of(
+            command
+                .args(arguments)
+                .env("LOREKEEP_VAULT", vault.root())
+                .env("RAYON_NUM_THREADS", "2")
+                .env("PATH", path),
+        )
+    };
+    for (device, code) in [(&laptop, 0), (&desktop, 3)] {
+        device.write("film.mp4", code.to_string());
+        File::options()
+            .write(true)
+            .open(device.path("film.mp4"))
+            .unwrap()
+            .set_len(200 << 20)
+            .unwrap();
+        capped_tightly(device, &["sync", "--remote"]).exits(code);
+    }
+    desktop.append("film.mp4", "damage");
+    assert_has(
+        capped_tightly(&desktop, &["restore", "film.mp4"]).exits(0).stdout,
+        ".trash/film.mp4",
+    );
+    assert_eq!(desktop.path("film.mp4").metadata().unwrap().len(), 200 << 20);
+}

@@ -27,6 +27,8 @@ mod import;
 mod import_sources;
 #[cfg(unix)]
 mod kills;
+#[cfg(unix)]
+mod leaks;
 mod lifecycle;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -49,6 +51,8 @@ mod setup;
 mod simulation;
 mod spellings;
 mod stored;
+#[cfg(unix)]
+mod syncing;
 #[cfg(target_os = "linux")]
 mod system_faults;
 #[cfg(unix)]

@@ -135,13 +135,13 @@ fn the_log_tells_of_the_move_and_its_older_lines_follow() {
 #[test]
 fn a_move_that_cannot_be_done_whole_changes_nothing() {
     let vault = Vault::synced("== a.md\nA.\n== b.md\nB.\n== x/c.md\nC.");
-    vault.write("latin.md", b"Caf\xe9 [[a]]");
+    vault.write("latin.md", b"Caf\xe9 [[c]]");
     vault.sync();
     let before = vault.snapshot();
     for (code, from, to, words) in [
         (3, "a", "b", "exists already"),
         (3, "a", "B", "exists already"),
-        (3, "a", "緑茶", "Windows-1252"),
+        (3, "c", "d", "save it as UTF-8"),
         (3, "Vault Index", "Index", "generated"),
         (1, "a", "../out", "dot"),
         (1, "a", ".obsidian/a", "dot"),
@@ -152,10 +152,7 @@ fn a_move_that_cannot_be_done_whole_changes_nothing() {
     ] {
         assert_has(vault.fails(code, &["mv", from, to]).stderr, words);
     }
-    assert_has(vault.run(&["mv", "a", "z", "--dry-run"]).stdout, "latin.md\n  a -> z");
     assert_same(&vault.snapshot(), &before);
-    vault.run(&["mv", "a", "zé"]);
-    assert_eq!(vault.bytes("latin.md"), b"Caf\xe9 [[z\xe9]]");
 }
 
 #[cfg(debug_assertions)]
@@ -171,7 +168,8 @@ fn the_same_command_finishes_a_move_after_a_crash() {
             Run::of(vault.command(&["mv", "Draft", "Plan"]).env("LOREKEEP_TEST_CRASH", point));
         assert!(!matches!(crash.code, Some(0..=3 | 101)), "{point}: {crash:?}");
         vault.append("a.md", "Typed since.\n");
-        assert_eq!(problems(&vault.sync()), ["unwritten Plan.md"], "{point}");
+        let has_begun = point != "move-planned";
+        assert_eq!(problems(&vault.sync()) == ["unwritten Plan.md"], has_begun, "{point}");
         for _ in 0..2 {
             vault.run(&["mv", "Draft", "Plan"]);
             assert_same(&vault.authored(), &clean.authored());

@@ -248,7 +248,7 @@ fn text_typed_while_blocks_were_off_is_saved_when_they_return() {
     vault.sync();
     vault.configure("");
     vault.sync();
-    assert!(!vault.holds("a.md", "A thought."));
+    assert!(vault.read("a.md").ends_with("end -->\n\nA thought.\n"));
     assert!(vault.replaced_versions("a.md").concat().contains("A thought."));
 }
 

@@ -96,7 +96,6 @@ fn every_encoding_and_line_end_gives_the_clean_result() {
         ("CR", CLEAN.replace('\n', "\r").into()),
         ("UTF-16LE", utf16(u16::to_le_bytes)),
         ("UTF-16BE", utf16(u16::to_be_bytes)),
-        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(CLEAN).0.into()),
         ("tags as text", CLEAN.replace("[oak, elm]", "oak, elm").into()),
         ("other case", CLEAN.replace("tags:", "Tags:").replace("kind:", "KIND:").into()),
     ] {

@@ -12,7 +12,6 @@ fn as_saved(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("a BOM", marked.clone().into()),
         ("UTF-16LE", wide(u16::to_le_bytes)),
         ("UTF-16BE", wide(u16::to_be_bytes)),
-        ("Windows-1252", text.chars().map(|character| u8::try_from(character).unwrap()).collect()),
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
         ("no last line end", text.trim_end().into()),

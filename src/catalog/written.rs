@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalog, Result, decode, encode, path};
 use crate::model::{ContentHash, NotePath};
+use crate::views::LineHashes;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Written {
     /// The content of each block that Lorekeep renders. Empty once it has removed the note.
     pub blocks: Vec<ContentHash>,
+    pub lines: LineHashes,
     /// When something else undid this very content, and Lorekeep wrote it again.
     pub rewrites: Vec<Timestamp>,
 }

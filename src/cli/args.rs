@@ -149,12 +149,23 @@ pub struct Sync {
     /// Read and hash every note, whatever its size and times say
     #[arg(long)]
     pub full: bool,
-    /// Believe a sudden loss of most notes
+    /// Believe a sudden loss of most notes or attachments, here or from the remote
     #[arg(long)]
     pub accept_deletions: bool,
     /// Then commit, fetch, merge and push
     #[arg(long)]
     pub remote: bool,
+    /// What to do where the remote's history was rewritten, or is unrelated
+    #[arg(long, requires = "remote", value_name = "CHOICE")]
+    pub remote_history: Option<RemoteHistory>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum RemoteHistory {
+    /// Take the remote's history, and carry over only what this device has not sent yet
+    Follow,
+    /// Keep both histories, which sends back whatever the remote has dropped
+    Merge,
 }
 
 #[derive(Debug, Args)]

@@ -69,9 +69,8 @@ fn warn(output: &mut Output, done: &Versioned) {
 /// What will pass by itself is no finding: a lock, a hook, a network.
 pub fn outcome(done: &Versioned, wanted_remote: bool) -> Outcome {
     let needs_a_person = done.trouble.as_ref().is_some_and(|trouble| match trouble.kind {
-        TroubleKind::Deletions | TroubleKind::Unsettled | TroubleKind::NoRemote => true,
         TroubleKind::NoGit | TroubleKind::NoRepository => wanted_remote,
-        _ => false,
+        _ => trouble.needs_a_person(),
     });
     let has_conflicts = done.exchanged.as_ref().is_some_and(|done| !done.conflicts.is_empty());
     if needs_a_person || has_conflicts || !done.held.is_empty() {
@@ -109,7 +108,11 @@ pub fn describe_standing(standing: &GitStanding) -> [String; 2] {
         Commits::Off => "commits are off; `lorekeep init --git` turns them on".to_owned(),
         Commits::LeftToPlugin => LEFT_TO_PLUGIN.to_owned(),
         Commits::On => {
-            let waiting = [(standing.pending, "to commit"), (standing.staged, "staged by you")];
+            let waiting = [
+                (standing.pending, "to commit"),
+                (standing.staged, "staged by you"),
+                (standing.left, "left to you, as `git status` shows"),
+            ];
             let waiting =
                 counts(waiting, |count, state| format!("{} {state}", counted(count, "file")));
             let branch = standing.branch.as_ref().map(|name| format!(" to {name}"));
@@ -142,8 +145,11 @@ pub fn describe_standing(standing: &GitStanding) -> [String; 2] {
     [local, remote]
 }
 
-/// `None` if both are zero.
-fn counts(counts: [(usize, &str); 2], word: impl Fn(usize, &str) -> String) -> Option<String> {
+/// `None` if all are zero.
+fn counts<const N: usize>(
+    counts: [(usize, &str); N],
+    word: impl Fn(usize, &str) -> String,
+) -> Option<String> {
     let parts = counts.into_iter().filter(|(count, _)| *count > 0);
     let parts: Vec<String> = parts.map(|(count, label)| word(count, label)).collect();
     (!parts.is_empty()).then(|| parts.join(", "))

@@ -83,8 +83,7 @@ pub fn restore(session: &mut Session, args: &RestoreArgs) -> Result {
     let engine = session.engine()?;
     let done = engine.restore(&args.note, args.to.as_deref(), effect(args.dry_run))?;
     git::commit_edit(session, &engine, args.dry_run);
-    let diff = Diff::between(done.before.as_deref().unwrap_or_default(), &done.after);
-    let is_changed = done.before.as_ref() != Some(&done.after);
+    let (diff, is_changed) = (done.after.diff_from(done.before.as_ref()), done.is_changed);
     let output = &mut session.output;
     for target in &done.dead_links {
         output.remark(format!("That version links to `{target}`, which leads nowhere now."));
@@ -106,7 +105,8 @@ pub fn restore(session: &mut Session, args: &RestoreArgs) -> Result {
         output.line(format!("Would restore {path} to {version} ({}).", tally(&diff)))?;
         print_diff(output, Some(&diff))?;
     } else {
-        let undo = if done.before.is_some() { " What it held is in its history." } else { "" };
+        let place = done.trashed.as_ref().map_or("its history".into(), |it| output.paint.plain(it));
+        let undo = done.before.map(|_| format!(" What it held is in {place}.")).unwrap_or_default();
         output.line(format!("Restored {path} to {version} ({}).{undo}", tally(&diff)))?;
     }
     Ok(Outcome::Done)

@@ -264,11 +264,9 @@ fn read_input(file: Option<&str>) -> Result<String> {
     if bytes.len() as u64 > INPUT_LIMIT {
         return Err(no_text(format!("{name} is past the limit of {} MiB", INPUT_LIMIT >> 20)));
     }
-    let decoded = Decoded::new(&bytes);
-    if !decoded.is_complete() {
-        return Err(no_text(format!("{name} holds bytes that are not text")));
-    }
-    Ok(decoded.text)
+    Decoded::new(&bytes)
+        .into_text()
+        .map_err(|cause| no_text(format!("{name} is not text: {cause}")))
 }
 
 fn no_text(message: String) -> Failure {

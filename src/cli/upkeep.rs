@@ -73,6 +73,10 @@ pub fn sync(session: &mut Session, args: &args::Sync) -> Result {
         full: args.full,
         accept_deletions: args.accept_deletions,
         remote: args.remote,
+        remote_history: args.remote_history.map(|choice| match choice {
+            args::RemoteHistory::Follow => engine::RemoteHistory::Follow,
+            args::RemoteHistory::Merge => engine::RemoteHistory::Merge,
+        }),
     })?;
     let (outcome, asker) =
         (git::outcome(&synced.git, args.remote), session.narrow(engine.unobserved()));

@@ -5,19 +5,36 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::note::{differ_only_in_blocks, merge_note, ours_with_their_log};
-use crate::config::{self, CONFIG_PATH, Config};
-use crate::git::{Conflicts, Entry, ObjectId, TextMerge, TreeChange, file_name};
-use crate::model::{NotePath, ProblemCode, fold};
-use crate::note::Note;
+use super::note::differ_only_in_blocks;
+use super::{MergedFile, OnConflict, merge_file};
+use crate::git::{Entry, TreeChange};
+use crate::model::{NotePath, fold};
 
-/// The blobs behind the trees.
+/// What lies behind the trees. Paths are from the top of the repository.
 pub trait Contents {
     type Error;
-    fn read(&self, ids: &[&ObjectId]) -> Result<Vec<Vec<u8>>, Self::Error>;
-    fn store(&self, bytes: Vec<u8>) -> Result<ObjectId, Self::Error>;
-    fn merge_text(&self, sides: [&[u8]; 3], conflicts: Conflicts)
-    -> Result<TextMerge, Self::Error>;
+    /// As a checkout would write it. `None` if it is too large to merge.
+    fn read(&self, side: Side, file: &File) -> Result<Option<Vec<u8>>, Self::Error>;
+    /// Whether text would lose a limit by going from one path to the other.
+    fn lifts_limit(&self, from: &str, to: &str) -> bool;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Base,
+    Ours,
+    Theirs,
+}
+
+/// What a file of the merged tree holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Content {
+    /// As that side stored it, under the filter of the path that it had there.
+    Stored(Side, File),
+    Merged {
+        mode: String,
+        bytes: Vec<u8>,
+    },
 }
 
 pub struct Sides<'a> {
@@ -27,15 +44,14 @@ pub struct Sides<'a> {
     pub their_changes: &'a [TreeChange],
     /// The vault's folder in the tree: empty, or ending in `/`.
     pub prefix: &'a str,
-    /// What tells this merge's conflict copies from others.
-    pub label: &'a str,
 }
 
 #[derive(Debug, Default)]
 pub struct Combined {
     /// What turns our tree into the merged one.
-    pub edits: BTreeMap<String, Option<Entry>>,
-    pub conflicts: Vec<Conflict>,
+    pub edits: BTreeMap<String, Option<Content>>,
+    /// Each file in conflict, with the version that it does not hold in full.
+    pub copies: Vec<(String, Content)>,
     /// Paths that only a person can settle. If there are any, the edits must not be used.
     pub unsettled: Vec<String>,
 }
@@ -47,13 +63,15 @@ pub struct Conflict {
     pub copy: String,
 }
 
-type File = (String, Entry);
+pub type File = (String, Entry);
 
 pub fn combine<C: Contents>(sides: &Sides, contents: &C) -> Result<Combined, C::Error> {
     let mut merge = Merge {
         sides,
         contents,
-        files: sides.our_files.clone(),
+        files: (sides.our_files.clone().into_iter())
+            .map(|file| (file.0.clone(), Content::Stored(Side::Ours, file)))
+            .collect(),
         arrivals: Vec::new(),
         combined: Combined::default(),
     };
@@ -66,7 +84,7 @@ pub fn combine<C: Contents>(sides: &Sides, contents: &C) -> Result<Combined, C::
                 let ours = our_fates.get(base.0.as_str()).copied().unwrap_or(Some(base));
                 merge.settle(base, ours, after.as_ref())?;
             }
-            None => merge.arrivals.extend(after.clone()),
+            None => merge.arrivals.extend(after.iter().map(arrival)),
         }
     }
     // Last, since a file may arrive at a path that another has just left.
@@ -75,18 +93,18 @@ pub fn combine<C: Contents>(sides: &Sides, contents: &C) -> Result<Combined, C::
     let Merge { files, mut combined, .. } = merge;
     let removed = sides.our_files.keys().filter(|path| !files.contains_key(*path));
     combined.edits.extend(removed.map(|path| (path.clone(), None)));
-    let changed =
-        files.into_iter().filter(|(path, entry)| sides.our_files.get(path) != Some(entry));
-    combined.edits.extend(changed.map(|(path, entry)| (path, Some(entry))));
+    let is_as_it_was = |path: &String, content: &Content| matches!(content, Content::Stored(Side::Ours, file) if file.0 == *path && sides.our_files.get(path) == Some(&file.1));
+    let changed = files.into_iter().filter(|(path, content)| !is_as_it_was(path, content));
+    combined.edits.extend(changed.map(|(path, content)| (path, Some(content))));
     Ok(combined)
 }
 
 struct Merge<'a, C> {
     sides: &'a Sides<'a>,
     contents: &'a C,
-    files: BTreeMap<String, Entry>,
+    files: BTreeMap<String, Content>,
     /// Files bound for a path that their side chose, and that ours may have taken.
-    arrivals: Vec<File>,
+    arrivals: Vec<(String, Content)>,
     combined: Combined,
 }
 
@@ -100,19 +118,24 @@ impl<C: Contents> Merge<'_, C> {
     ) -> Result<(), C::Error> {
         match (ours, theirs) {
             (None, None) => {}
-            (Some(ours), None) if self.yields_to_deletion(base, ours)? => {
+            (Some(ours), None) if self.yields_to_deletion(base, Side::Ours, ours)? => {
                 self.files.remove(&ours.0);
             }
-            (None, Some(theirs)) if self.yields_to_deletion(base, theirs)? => {}
+            (None, Some(theirs)) if self.yields_to_deletion(base, Side::Theirs, theirs)? => {}
             (Some(kept), None) | (None, Some(kept)) if !self.is_in_vault(&kept.0) => {
                 self.combined.unsettled.push(kept.0.clone());
             }
             (Some(_), None) => {}
-            (None, Some(theirs)) => self.arrivals.push(theirs.clone()),
+            (None, Some(theirs)) => self.arrivals.push(arrival(theirs)),
+            // What was written under a limit does not follow a move out of it.
+            (Some(ours), Some(theirs)) if self.would_expose(base, ours, theirs) => {
+                self.arrivals.push(arrival(theirs));
+            }
             (Some(ours), Some(theirs)) => {
                 let they_moved = theirs.0 != base.0 && theirs.0 != ours.0;
                 let path = if they_moved { &theirs.0 } else { &ours.0 };
-                let merged = self.merge_file(path, Some(&base.1), &ours.1, &theirs.1)?;
+                let sides = [Content::Stored(Side::Ours, ours.clone()), arrival(theirs).1];
+                let merged = self.merge_contents(path, Some(base), sides)?;
                 if they_moved {
                     self.arrivals.push((theirs.0.clone(), merged.clone()));
                 }
@@ -127,16 +150,25 @@ impl<C: Contents> Merge<'_, C> {
         Ok(())
     }
 
+    fn would_expose(&self, base: &File, ours: &File, theirs: &File) -> bool {
+        [(ours, theirs), (theirs, ours)].iter().any(|(edited, moved)| {
+            edited.1.id != base.1.id
+                && moved.0 != base.0
+                && moved.0 != edited.0
+                && self.contents.lifts_limit(&edited.0, &moved.0)
+        })
+    }
+
     /// An edit or a move beats a deletion. A refilled block does not.
-    fn yields_to_deletion(&self, base: &File, other: &File) -> Result<bool, C::Error> {
+    fn yields_to_deletion(&self, base: &File, side: Side, other: &File) -> Result<bool, C::Error> {
         if base == other {
             return Ok(true);
         }
         let Some(note) = self.note_at(&other.0).filter(|_| base.0 == other.0) else {
             return Ok(false);
         };
-        let versions = self.contents.read(&[&base.1.id, &other.1.id])?;
-        Ok(matches!(&versions[..], [before, after] if differ_only_in_blocks(&note, before, after)))
+        let versions = self.contents.read(Side::Base, base)?.zip(self.contents.read(side, other)?);
+        Ok(versions.is_some_and(|(before, after)| differ_only_in_blocks(&note, &before, &after)))
     }
 
     fn place_arrivals(&mut self) -> Result<(), C::Error> {
@@ -152,7 +184,7 @@ impl<C: Contents> Merge<'_, C> {
             let twin = our_new_names.get(&fold(&path)).filter(|_| !self.files.contains_key(&path));
             let path = twin.map_or(path, |&twin| twin.clone());
             let entry = match self.files.get(&path).cloned() {
-                Some(ours) => self.merge_file(&path, None, &ours, &theirs)?,
+                Some(ours) => self.merge_contents(&path, None, [ours, theirs])?,
                 None => theirs,
             };
             if self.clashes_with_folder(&path) {
@@ -170,80 +202,53 @@ impl<C: Contents> Merge<'_, C> {
             || path.match_indices('/').any(|(end, _)| self.files.contains_key(&path[..end]))
     }
 
-    fn merge_file(
+    fn merge_contents(
         &mut self,
         path: &str,
-        base: Option<&Entry>,
-        ours: &Entry,
-        theirs: &Entry,
-    ) -> Result<Entry, C::Error> {
-        let we_kept_mode = base.is_some_and(|base| base.mode == ours.mode);
-        let mode = if we_kept_mode { &theirs.mode } else { &ours.mode }.clone();
-        let base_id = base.map(|base| &base.id);
-        if ours.id == theirs.id || base_id == Some(&theirs.id) {
-            return Ok(Entry { mode, id: ours.id.clone() });
+        base: Option<&File>,
+        sides: [Content; 2],
+    ) -> Result<Content, C::Error> {
+        let base = base.map(|file| Content::Stored(Side::Base, file.clone()));
+        let [ours, theirs] = sides;
+        let we_kept_mode = base.as_ref().is_some_and(|base| base.mode() == ours.mode());
+        let mode = if we_kept_mode { theirs.mode() } else { ours.mode() }.to_owned();
+        if ours.is_same_blob(&theirs) || base.as_ref().is_some_and(|it| it.is_same_blob(&theirs)) {
+            return Ok(ours.with_mode(mode));
         }
-        if base_id == Some(&ours.id) {
-            return Ok(Entry { mode, id: theirs.id.clone() });
+        if base.as_ref().is_some_and(|base| base.is_same_blob(&ours)) {
+            return Ok(theirs.with_mode(mode));
         }
-        if !base.into_iter().chain([ours, theirs]).all(Entry::is_plain) {
+        let is_plain = |content: &Content| content.mode().starts_with("100");
+        if !base.iter().chain([&ours, &theirs]).all(is_plain) {
             self.combined.unsettled.push(path.to_owned());
-            return Ok(ours.clone());
+            return Ok(ours);
         }
-        let ids: Vec<&ObjectId> = [&ours.id, &theirs.id].into_iter().chain(base_id).collect();
-        let versions = self.contents.read(&ids)?;
-        let sides = [2, 0, 1].map(|index| versions.get(index).map_or(&[][..], Vec::as_slice));
-        let note = self.note_at(path);
+        let read = |content: &Content| match content {
+            Content::Stored(side, file) => self.contents.read(*side, file),
+            Content::Merged { bytes, .. } => Ok(Some(bytes.clone())),
+        };
         let inside = path.strip_prefix(self.sides.prefix).unwrap_or(path);
-        let merge = |conflicts| {
-            let merge_text = |sides: [&[u8]; 3]| self.contents.merge_text(sides, conflicts);
-            Ok(
-                match note
-                    .as_ref()
-                    .map_or_else(|| merge_text(sides), |note| merge_note(note, sides, merge_text))?
-                {
-                    TextMerge::Clean(bytes)
-                        if loads(inside, &bytes) || !loads(inside, sides[1]) =>
-                    {
-                        Some(bytes)
-                    }
-                    _ => None,
-                },
-            )
-        };
-        let bytes = match (merge(Conflicts::Marked)?, &note) {
-            (Some(bytes), _) => bytes,
-            (None, note) => {
-                // What they changed elsewhere in a note, such as a mended link, still counts.
-                let partly = if note.is_some() { merge(Conflicts::Ours)? } else { None };
-                self.keep_as_copy(path, theirs);
-                let whole = || {
-                    note.as_ref().map_or(sides[1].to_vec(), |note| ours_with_their_log(note, sides))
+        let (merged, copy) = match (read(&ours)?, read(&theirs)?) {
+            (Some(our_bytes), Some(their_bytes)) => {
+                let base = base.as_ref().map(read).transpose()?.flatten();
+                let sides = [&our_bytes[..], &their_bytes];
+                let MergedFile { bytes, copy } =
+                    merge_file(inside, base.as_deref(), sides, OnConflict::KeepOurs);
+                // No attachment is held in memory.
+                let content = |bytes: Vec<u8>| match &bytes {
+                    same if *same == our_bytes => ours.clone().with_mode(mode.clone()),
+                    same if *same == their_bytes => theirs.clone().with_mode(mode.clone()),
+                    _ => Content::Merged { mode: mode.clone(), bytes },
                 };
-                partly.unwrap_or_else(whole)
+                (content(bytes), copy.map(content))
             }
+            _ => (ours, Some(theirs)),
         };
-        Ok(Entry { mode, id: self.contents.store(bytes)? })
-    }
-
-    fn keep_as_copy(&mut self, path: &str, theirs: &Entry) {
-        if !self.is_in_vault(path) {
-            return self.combined.unsettled.push(path.to_owned());
+        match copy {
+            Some(_) if !self.is_in_vault(path) => self.combined.unsettled.push(path.to_owned()),
+            copy => self.combined.copies.extend(copy.map(|copy| (path.to_owned(), copy))),
         }
-        // Beside a hidden file, nobody would see the copy or be told of it.
-        let prefix = self.sides.prefix;
-        let name = file_name(path).trim_start_matches('.');
-        let is_hidden = NotePath::parse(&path[prefix.len()..]).is_err();
-        let place = if is_hidden { format!("{prefix}{name}") } else { path.to_owned() };
-        let mut copy = copy_name(&place, self.sides.label);
-        for number in 2.. {
-            if !self.files.contains_key(&copy) {
-                break;
-            }
-            copy = copy_name(&place, &format!("{} {number}", self.sides.label));
-        }
-        self.files.insert(copy.clone(), theirs.clone());
-        self.combined.conflicts.push(Conflict { path: path.to_owned(), copy });
+        Ok(merged)
     }
 
     fn is_in_vault(&self, path: &str) -> bool {
@@ -255,39 +260,24 @@ impl<C: Contents> Merge<'_, C> {
     }
 }
 
-/// Lines can merge cleanly into a canvas, a config or properties that no longer load, as when
-/// both sides add one key.
-fn loads(path: &str, bytes: &[u8]) -> bool {
-    match NotePath::parse(path) {
-        Ok(note) if note.is_note() => Note::parse(&note, bytes)
-            .problems
-            .iter()
-            .all(|problem| problem.code != ProblemCode::Frontmatter),
-        _ if path == CONFIG_PATH => config::parse::<Config>(bytes).is_ok(),
-        _ => serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok(),
+fn arrival(file: &File) -> (String, Content) {
+    (file.0.clone(), Content::Stored(Side::Theirs, file.clone()))
+}
+
+impl Content {
+    pub fn mode(&self) -> &str {
+        match self {
+            Self::Stored(_, (_, Entry { mode, .. })) | Self::Merged { mode, .. } => mode,
+        }
     }
-}
 
-/// In the form that Obsidian Sync uses, and short enough for any file system.
-fn copy_name(path: &str, label: &str) -> String {
-    const LONGEST_NAME: usize = 255;
-    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    let (stem, ending) =
-        name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
-    let tail = format!(" (Conflicted copy {label}){ending}");
-    let room = stem.floor_char_boundary(LONGEST_NAME.saturating_sub(tail.len()));
-    format!("{folder}{}{tail}", &stem[..room])
-}
+    fn with_mode(mut self, new: String) -> Self {
+        let (Self::Stored(_, (_, Entry { mode, .. })) | Self::Merged { mode, .. }) = &mut self;
+        *mode = new;
+        self
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_copy_lies_beside_its_file_and_its_name_fits() {
-        assert_eq!(copy_name("v1.2/Plan.md", "x"), "v1.2/Plan (Conflicted copy x).md");
-        assert_eq!(copy_name("v1.2/.gitignore", "x"), "v1.2/.gitignore (Conflicted copy x)");
-        let long = copy_name(&format!("{}.md", "語".repeat(83)), "x");
-        assert!(long.len() <= 255 && NotePath::parse(long).unwrap().is_conflict_copy());
+    fn is_same_blob(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Stored(_, one), Self::Stored(_, other)) if one.1.id == other.1.id)
     }
 }

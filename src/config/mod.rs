@@ -21,8 +21,8 @@ pub use generate::GenerateConfig;
 pub use git::{GitConfig, with_commits_on};
 pub use obsidian::{COMMUNITY_PLUGINS, OBSIDIAN_FOLDER, ObsidianSettings, lists_obsidian_git};
 pub use projects::{Address, Registry};
-pub use records::{RECORDS_PATH, RecordSort, Records};
-pub use roles::{Patterns, Roles};
+pub use records::{IMPORTS_PATH, RECORDS_PATH, RecordSort, Records};
+pub use roles::{Patterns, Roles, STATUS_NOTE_START};
 pub use yaml::{ConfigError, parse};
 
 use self::agents::{AgentsConfig, RecallConfig};
@@ -84,6 +84,8 @@ impl Default for WatchConfig {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct UserSettings {
     pub default_vault: Option<PathBuf>,
+    /// In place of the computer's own name.
+    pub device: Option<String>,
     /// Off on all devices but one, where the sync service does not carry the vault's config.
     pub generate: bool,
     /// An engram database for `audit` to check too.
@@ -95,10 +97,27 @@ pub struct UserSettings {
     pub models: ModelSettings,
 }
 
+impl UserSettings {
+    pub fn device_name(&self) -> String {
+        let host =
+            || gethostname::gethostname().to_string_lossy().split('.').next().map(String::from);
+        device_label(&self.device.clone().or_else(host).unwrap_or_default())
+    }
+}
+
+/// A device's name as a file's name and a link can hold it.
+pub fn device_label(name: &str) -> String {
+    const LONGEST: usize = 24;
+    let name: String =
+        name.chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c)).take(LONGEST).collect();
+    if name.trim().is_empty() { "device".into() } else { name.trim().into() }
+}
+
 impl Default for UserSettings {
     fn default() -> Self {
         Self {
             default_vault: None,
+            device: None,
             generate: true,
             engram: None,
             skills: Vec::new(),

@@ -23,6 +23,8 @@ pub struct ObsidianSettings {
     pub markdown_links: bool,
     /// Folded.
     pub(super) template_folders: Vec<String>,
+    /// Each settings file of this device that names one, with that folder.
+    pub template_sources: Vec<(String, String)>,
     excluded_prefixes: Vec<String>,
     excluded_patterns: Vec<Regex>,
     /// A file was cut off or unreadable, so what it says is unknown.
@@ -48,12 +50,17 @@ impl ObsidianSettings {
             let [app, templates, templater] =
                 paths.each_ref().map(|path| settings.json(path, read(path)));
             settings.markdown_links = app["useMarkdownLinks"] == true;
-            settings.template_folders.extend(
-                [&templates["folder"], &templater["templates_folder"]]
-                    .into_iter()
-                    .filter_map(|folder| Some(fold(folder.as_str()?.trim_matches('/'))))
-                    .filter(|folder| !folder.is_empty()),
-            );
+            for (file, folder) in
+                paths[1..].iter().zip([&templates["folder"], &templater["templates_folder"]])
+            {
+                let Some(folder) =
+                    folder.as_str().map(|it| it.trim_matches('/')).filter(|it| !it.is_empty())
+                else {
+                    continue;
+                };
+                settings.add_template_folder(folder);
+                settings.template_sources.push((file.clone(), folder.to_owned()));
+            }
             for filter in
                 app["userIgnoreFilters"].as_array().into_iter().flatten().filter_map(Value::as_str)
             {
@@ -63,11 +70,14 @@ impl ObsidianSettings {
         settings
     }
 
+    pub fn add_template_folder(&mut self, folder: &str) {
+        self.template_folders.push(fold(folder));
+    }
+
     fn json(&mut self, path: &str, bytes: Result<Option<Vec<u8>>, String>) -> Value {
         let parsed = bytes.and_then(|bytes| match bytes {
-            Some(bytes) => {
-                serde_json::from_str(&Decoded::new(&bytes).text).map_err(|error| error.to_string())
-            }
+            Some(bytes) => serde_json::from_str(&Decoded::new(&bytes).into_text()?)
+                .map_err(|error| error.to_string()),
             None => Ok(Value::Null),
         });
         parsed.unwrap_or_else(|cause| {

@@ -7,6 +7,9 @@ use crate::note::Decoded;
 
 pub const RECORDS_PATH: &str = ".lorekeep/records.txt";
 
+/// In the same form. It is apart since it is long, and only `import` reads it.
+pub const IMPORTS_PATH: &str = ".lorekeep/imports.txt";
+
 const HEADER: &str = "# Kept by Lorekeep for all devices. Delete a line to take it back.\n";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,6 +18,12 @@ pub enum RecordSort {
     Allowed,
     /// A repository's address, and the name of its project.
     Repository,
+    /// The path of a file that may be committed whatever its size.
+    Large,
+    /// A folder of templates that only one device's Obsidian settings name.
+    Templates,
+    /// The hash of the id of a row that has had a note.
+    Imported,
 }
 
 impl RecordSort {
@@ -22,6 +31,9 @@ impl RecordSort {
         match self {
             Self::Allowed => "allowed ",
             Self::Repository => "repository ",
+            Self::Large => "large ",
+            Self::Templates => "templates ",
+            Self::Imported => "imported ",
         }
     }
 }
@@ -47,6 +59,10 @@ impl Records {
 
     pub fn holds(&self, sort: RecordSort, value: &str) -> bool {
         self.0.contains(&line(sort, value))
+    }
+
+    pub fn remove(&mut self, sort: RecordSort, value: &str) {
+        self.0.remove(&line(sort, value));
     }
 
     pub fn add(&mut self, sort: RecordSort, value: &str) {

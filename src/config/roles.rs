@@ -113,6 +113,9 @@ pub(super) fn is_in_folder(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// A status note's name is this, its device's name and `).md`.
+pub const STATUS_NOTE_START: &str = "Sync Status (";
+
 /// Tells what each file is to the index.
 #[derive(Debug, Clone, Copy)]
 pub struct Roles<'a> {
@@ -131,8 +134,14 @@ impl Roles<'_> {
         self.config.exclude.matches(path) || self.obsidian.excludes(path)
     }
 
+    /// Also that of another device, which a sync service may have copied here.
+    pub fn is_status_note(&self, path: &NotePath) -> bool {
+        path.file_name().starts_with(STATUS_NOTE_START)
+            && path.folder() == self.config.generate.folder.as_str()
+    }
+
     pub fn of(&self, path: &NotePath) -> Role {
-        if !path.is_note() && !path.is_canvas() {
+        if !path.is_note() && !path.is_canvas() || self.is_status_note(path) {
             return Role::Target;
         }
         // Folding every path of a large vault takes longer than the rest of its survey.

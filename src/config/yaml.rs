@@ -12,10 +12,14 @@ pub struct ConfigError {
 
 /// Reads a settings file in any encoding, and with any line ends, that a note may have.
 pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, ConfigError> {
-    let text = Decoded::new(bytes).text.replace("\r\n", "\n").replace('\r', "\n");
-    if text.is_empty() && bytes.contains(&0) {
-        return Err(ConfigError { line: None, message: "this is not a text file".into() });
+    let source = Decoded::new(bytes);
+    if let Some((cause, line)) = source.fault() {
+        return Err(ConfigError {
+            line: Some(line),
+            message: format!("{cause}; save it as UTF-8"),
+        });
     }
+    let text = source.text.replace("\r\n", "\n").replace('\r', "\n");
     match serde_saphyr::from_str::<Option<T>>(&text) {
         Ok(settings) => Ok(settings.unwrap_or_default()),
         Err(error) => Err(describe(&error, &text)),

@@ -65,7 +65,7 @@ impl Engine {
                 .collect();
             writer.keep_replaced(&to_keep, "clean")?;
             for (path, bytes, _) in &doomed {
-                match self.vault.remove(path, ContentHash::of(bytes)) {
+                match self.vault.remove(path.as_str(), ContentHash::of(bytes)) {
                     Ok(()) => writer.catalog.forget_written(path)?,
                     Err(WriteError::Changed) => {
                         cleaned.removed.retain(|removed| removed != path);

@@ -143,7 +143,8 @@ impl Engine {
 impl Writer<'_> {
     /// A version is kept too, so that `restore` works after the trash is emptied.
     pub(super) fn move_to_trash(&self, path: &NotePath, reason: &str) -> Result<String> {
-        let (bytes, _) = self.engine.read_note(path)?;
+        let (bytes, note) = self.engine.read_note(path)?;
+        self.engine.share_imports(crate::memory::import::origin(&note).as_slice())?;
         self.keep_replaced(&[(path, &bytes)], reason)?;
         let place = self
             .engine

@@ -3,24 +3,28 @@
 use std::io;
 use std::path::Path;
 
-use crate::combine::merge_note;
-use crate::git::{Conflicts, TextMerge, merge_text};
-use crate::model::NotePath;
+use crate::combine::{OnConflict, merge_file};
+use crate::git::Repository;
 
 /// Leaves the result in `ours`, as git expects, and says whether it is free of conflicts. `path`
 /// is from the top of the work tree, which is the working directory.
 pub fn drive_merge([base, ours, theirs]: [&Path; 3], path: &str) -> io::Result<bool> {
-    let sides = [std::fs::read(base)?, std::fs::read(ours)?, std::fs::read(theirs)?];
-    let sides = sides.each_ref().map(Vec::as_slice);
-    let merge_text = |sides: [&[u8]; 3]| merge_text(sides, Conflicts::Marked);
-    let merged = match NotePath::parse(within_vault(path)) {
-        Ok(note) => merge_note(&note, sides, merge_text),
-        Err(_) => merge_text(sides),
+    // Git hands over what it stores, which a filter may have encrypted.
+    let repository = Repository::around(Path::new(".")).map_err(io::Error::other)?;
+    let filters = repository.as_ref().map(Repository::filters);
+    let filters = filters.filter(|it| it.name_for(path).is_ok_and(|name| name.is_some()));
+    let read = |file: &Path| match &filters {
+        Some(filters) => filters.unfiltered(std::fs::read(file)?, path).map_err(io::Error::other),
+        None => std::fs::read(file),
     };
-    match merged.map_err(io::Error::other)? {
-        TextMerge::Clean(bytes) => std::fs::write(ours, bytes).map(|()| true),
-        TextMerge::Conflicted(bytes) => std::fs::write(ours, bytes).map(|()| false),
-    }
+    let (base, sides) = (read(base)?, [read(ours)?, read(theirs)?]);
+    let base = Some(&base[..]).filter(|base| !base.is_empty());
+    let merged = merge_file(within_vault(path), base, [&sides[0], &sides[1]], OnConflict::Mark);
+    let bytes = match &filters {
+        Some(filters) => filters.filtered(merged.bytes, path).map_err(io::Error::other)?,
+        None => merged.bytes,
+    };
+    std::fs::write(ours, bytes).map(|()| merged.copy.is_none())
 }
 
 fn within_vault(path: &str) -> &str {

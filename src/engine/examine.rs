@@ -9,7 +9,7 @@ use crate::inject;
 use crate::model::{
     ContentHash, Fingerprint, Link, NoteMeta, NotePath, Observed, Problem, ProblemCode, Role,
 };
-use crate::note::{BlockSpec, Canvas, Note, credentials};
+use crate::note::{BlockSpec, Canvas, Decoded, Note, credentials};
 use crate::rank::labels;
 use crate::reconcile::Version;
 use crate::vault::{NOTE_LIMIT, VaultFolder, unavailable};
@@ -148,7 +148,7 @@ fn by_name(task: &Task, fingerprint: Fingerprint) -> Content {
 
 fn canvas(record: Record, bytes: &[u8]) -> Content {
     let mut canvas = Canvas::parse(&record.path, bytes);
-    let found = credentials::sightings(&String::from_utf8_lossy(bytes));
+    let found = credentials::sightings(&Decoded::new(bytes).text);
     canvas.problems.extend(found.first().map(|it| it.problem(record.path.as_str())));
     Record { targets: targets(canvas.links), problems: canvas.problems, ..record }.into()
 }

@@ -8,10 +8,11 @@ use walkdir::WalkDir;
 
 use super::publish::NOT_TO_LOG;
 use super::{Effect, Engine, Error, GitJob, Progress, Reader, Refresh, Result, Versioned, Writer};
+use crate::config::{IMPORTS_PATH, RecordSort};
 use crate::inject::crash_point;
 use crate::memory::import::plan::{Holdings, Plan, plan};
 use crate::memory::import::{Harvest, origin};
-use crate::model::{Extent, NotePath, Role, counted};
+use crate::model::{ContentHash, Extent, NotePath, Role, counted};
 use crate::note::Note;
 use crate::outside::read_within;
 use crate::usage::UsageStore;
@@ -34,7 +35,12 @@ impl Engine {
         let plan = self.edit(effect, |writer, reader| {
             let (bytes, notes): (Vec<_>, Vec<_>) = reader.every_note()?.into_iter().unzip();
             let known = self.ask_usage(UsageStore::imports)?;
-            let imported = known.keys().cloned().chain(self.trashed_origins()).collect();
+            let shared = self.records_in(IMPORTS_PATH)?;
+            let ids =
+                harvest.rows.iter().flat_map(|row| [&row.id].into_iter().chain(&row.former_id));
+            let elsewhere = ids.filter(|id| shared.holds(RecordSort::Imported, &row_hash(id)));
+            let imported =
+                known.keys().chain(elsewhere).cloned().chain(self.trashed_origins()).collect();
             let holdings = Holdings {
                 notes: &notes,
                 files: &reader.catalog.paths()?,
@@ -56,6 +62,15 @@ impl Engine {
             }
             if effect == Effect::Apply {
                 writer.write_imported(&plan, &bytes, &what(&plan))?;
+                let is_shared = |path: &NotePath| !reader.policy.git_limits(path).ignored;
+                self.share_imports(
+                    &plan
+                        .homes
+                        .iter()
+                        .filter(|it| is_shared(&it.1))
+                        .map(|it| it.0.as_str())
+                        .collect::<Vec<_>>(),
+                )?;
                 plan.homes.retain(|(id, _, uses)| known.get(id).is_none_or(|known| uses > known));
                 if !plan.homes.is_empty() {
                     self.with_usage(|usage| usage.record_imports(&plan.homes))?;
@@ -73,6 +88,13 @@ impl Engine {
         ))
     }
 
+    /// So that no other device imports these rows again once their notes are gone.
+    pub(super) fn share_imports(&self, ids: &[&str]) -> Result<()> {
+        self.record_in(IMPORTS_PATH, |records| {
+            ids.iter().for_each(|id| records.add(RecordSort::Imported, &row_hash(id)));
+        })
+    }
+
     /// The trash tells of forgotten notes even where the state folder was lost.
     fn trashed_origins(&self) -> HashSet<String> {
         let name = NotePath::parse("trashed.md").expect("it is a plain name");
@@ -87,6 +109,11 @@ impl Engine {
             })
             .collect()
     }
+}
+
+/// An id may hold a title or a path.
+fn row_hash(id: &str) -> String {
+    ContentHash::of(id).short(16)
 }
 
 impl Reader<'_> {

@@ -34,11 +34,12 @@ impl Engine {
             let message = "only the vault's owner can allow a file";
             return Err(Error::refused(message, "Tell the user what is held back."));
         }
-        let (allowed, inherited) = self.read(|reader| {
+        let (allowed, inherited, large) = self.read(|reader| {
             let (mut allowed, files) = (Allowed::default(), reader.catalog.paths()?);
-            let mut inherited = reader.policy.inherited.clone();
+            let (mut inherited, mut large) = (reader.policy.inherited.clone(), Vec::new());
             for name in names {
                 let place = reader.locate_file_or_folder(name)?;
+                large.extend(self.held_by_host(&place));
                 allowed.released.extend(inherited.release(&place));
                 if let Some(folder) = inherited.0.keys().find(|it| place.is_within(it.as_str())) {
                     let message = format!("{place} is held back with all of {folder}/");
@@ -57,10 +58,13 @@ impl Engine {
                         .extend(found.into_iter().filter(is_new).map(|it| (path.clone(), it)));
                 }
             }
-            Ok((allowed, inherited))
+            allowed.released.extend(large.iter().cloned());
+            Ok((allowed, inherited, large))
         })?;
         if effect == Effect::Apply {
+            self.forget_refusals(&large);
             self.record(|records| {
+                large.iter().for_each(|path| records.add(RecordSort::Large, path.as_str()));
                 for (_, credential) in &allowed.credentials {
                     records.add(RecordSort::Allowed, &credential.fingerprint);
                 }

@@ -84,6 +84,7 @@ impl Engine {
             let mends = plan_mends(&self.vault, &relinker, &linkers, blocks)?;
             let updated: Vec<NotePath> = mends.iter().map(|mend| mend.path.clone()).collect();
             if effect == Effect::Apply {
+                self.check_closed(&mends)?;
                 writer.take_changes()?;
                 if after != before {
                     writer.replace_all(
@@ -106,6 +107,10 @@ impl Engine {
 }
 
 fn check_mergeable(note: &Note) -> Result<()> {
+    if let Some((cause, line)) = note.source.fault() {
+        let message = format!("{} cannot be merged, since {cause} (line {line})", note.meta.path);
+        return Err(Error::refused(message, "Save it as UTF-8 first."));
+    }
     match damage(note) {
         Some(damage) => Err(Error::refused(damage.to_string(), damage.hint)),
         None if note.meta.generated => Err(Error::refused(

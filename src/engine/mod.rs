@@ -33,6 +33,7 @@ mod rebuild;
 mod recall;
 mod reflect;
 mod refresh;
+mod relocation;
 mod review;
 mod save;
 mod search;
@@ -76,7 +77,8 @@ pub use show::Shown;
 pub use status::VaultStatus;
 pub use sync::{Counts, SyncOptions, Synced};
 pub use versions::{
-    Commit, Commits, Exchanged, GitJob, GitStanding, Held, Trouble, TroubleKind, Versioned,
+    Commit, Commits, Exchanged, GitJob, GitStanding, Held, RemoteHistory, Trouble, TroubleKind,
+    Versioned,
 };
 pub use writer::Writer;
 
@@ -147,6 +149,8 @@ impl Engine {
             let cause = std::io::Error::other("it lies among the vault's notes");
             return Err(Error::State { path: state.path().to_owned(), cause });
         }
+        let settled = relocation::settle_state(&vault, &state, &home);
+        settled.map_err(|cause| Error::State { path: state.path().to_owned(), cause })?;
         let settings = Settings::load(&vault, &home)?;
         let places = Places::of_this_process();
         Ok(Self {

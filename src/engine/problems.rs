@@ -50,7 +50,7 @@ fn gather(
     problems.extend(policy.inherited_problems(catalog)?);
     problems.extend(policy.doubt());
     problems.extend(catalog.get(&OBSTACLES)?.unwrap_or_default());
-    problems.extend(engine.unfinished_move());
+    problems.extend(engine.unfinished_moves());
     problems.extend(durable::set_aside_in(engine.state.path()).iter().map(|file| {
         let message = "this store was damaged, so it was moved here and a new one started";
         let hint = "Your notes are not affected. `sqlite3 FILE .recover` may save its rows; then delete it.";

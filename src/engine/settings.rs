@@ -7,13 +7,13 @@ use serde::de::DeserializeOwned;
 
 use super::{Engine, Error, Result};
 use crate::config::{
-    self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, RECORDS_PATH, Records, Roles,
-    UserSettings,
+    self, CONFIG_PATH, Config, ConfigError, ObsidianSettings, RECORDS_PATH, RecordSort, Records,
+    Roles, UserSettings,
 };
 use crate::model::ContentHash;
 use crate::outside;
 use crate::state::Home;
-use crate::vault::{Expected, NOTE_LIMIT, VaultFolder, WriteError};
+use crate::vault::{Expected, NOTE_LIMIT, VaultFolder};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -40,10 +40,16 @@ impl Settings {
             config.generate.folder = spelling;
         }
         // Through links too: people share one config folder between vaults, exclusions and all.
-        let obsidian = ObsidianSettings::parse(&vault.obsidian_folders(), |path| {
+        let mut obsidian = ObsidianSettings::parse(&vault.obsidian_folders(), |path| {
             stamped(read_if_any(&vault.root().join(path))).map_err(|error| error.to_string())
         });
-        let records = read_records(vault)?.map(|bytes| Records::parse(&bytes)).unwrap_or_default();
+        let records = read_records(vault, RECORDS_PATH)?
+            .map(|bytes| Records::parse(&bytes))
+            .unwrap_or_default();
+        for folder in records.values(RecordSort::Templates) {
+            obsidian.add_template_folder(folder);
+            stamp.set(ContentHash::of(format!("{} {folder}", stamp.get())));
+        }
         Ok(Self { config, obsidian, records, user: user_settings(home)?, stamp: stamp.get() })
     }
 
@@ -87,10 +93,18 @@ impl Engine {
 impl Engine {
     /// Changes the records as they are now, and writes them only if that makes a difference.
     pub(super) fn record(&self, change: impl Fn(&mut Records)) -> Result<()> {
+        self.record_in(RECORDS_PATH, change)
+    }
+
+    pub(super) fn records_in(&self, file: &str) -> Result<Records> {
+        Ok(Records::parse(&read_records(&self.vault, file)?.unwrap_or_default()))
+    }
+
+    pub(super) fn record_in(&self, file: &str, change: impl Fn(&mut Records)) -> Result<()> {
         const ATTEMPTS: usize = 5;
         let mut attempt = 1;
         loop {
-            let bytes = read_records(&self.vault)?;
+            let bytes = read_records(&self.vault, file)?;
             let before = Records::parse(bytes.as_deref().unwrap_or_default());
             let mut after = before.clone();
             change(&mut after);
@@ -98,20 +112,20 @@ impl Engine {
                 return Ok(());
             }
             let expected = bytes.map_or(Expected::Absent, |it| Expected::Hash(ContentHash::of(it)));
-            match self.vault.write_hidden(RECORDS_PATH, after.render().as_bytes(), expected) {
-                Err(WriteError::Changed | WriteError::Exists) if attempt < ATTEMPTS => attempt += 1,
+            match self.vault.write_hidden(file, after.render().as_bytes(), expected) {
+                // No lock is held, so another process may have written it, or swept the staged file.
+                Err(_) if attempt < ATTEMPTS => attempt += 1,
                 result => {
-                    return result
-                        .map_err(|cause| Error::Write { path: RECORDS_PATH.into(), cause });
+                    return result.map_err(|cause| Error::Write { path: file.into(), cause });
                 }
             }
         }
     }
 }
 
-fn read_records(vault: &VaultFolder) -> Result<Option<Vec<u8>>> {
-    let failed = |error| Error::Config { file: RECORDS_PATH.into(), error: unreadable(error) };
-    vault.read_hidden(RECORDS_PATH).map_err(failed)
+fn read_records(vault: &VaultFolder, file: &str) -> Result<Option<Vec<u8>>> {
+    let failed = |error| Error::Config { file: file.into(), error: unreadable(error) };
+    vault.read_hidden(file).map_err(failed)
 }
 
 pub(super) fn user_settings(home: &Home) -> Result<UserSettings> {

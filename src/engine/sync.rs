@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Engine, GitJob, Loss, Manner, Refresh, Result, Versioned};
+use super::{Engine, GitJob, Loss, Manner, Refresh, RemoteHistory, Result, Versioned};
 use crate::model::{Extent, Problem};
 use crate::reconcile::Change;
 
@@ -15,6 +15,7 @@ pub struct SyncOptions {
     pub full: bool,
     pub accept_deletions: bool,
     pub remote: bool,
+    pub remote_history: Option<RemoteHistory>,
 }
 
 /// Changes to people's notes since the last pass.
@@ -41,6 +42,7 @@ impl Engine {
         synced.git = self.keep_in_git(&GitJob {
             accepts_deletions: options.accept_deletions,
             remote: options.remote,
+            remote_history: options.remote_history,
             ..GitJob::default()
         });
         if let Some(exchanged) = synced.git.exchanged.as_ref().filter(|done| done.received > 0) {

@@ -35,6 +35,8 @@ impl Engine {
         mut work: impl FnMut(&Writer) -> Result<T>,
     ) -> Result<T> {
         let _lock = self.lock(patience)?;
+        super::relocation::record_owner(&self.vault, &self.state)
+            .map_err(|cause| self.state_error(cause))?;
         let mut attempt = || work(&Writer::open(self, self.state.index())?);
         match attempt() {
             Err(error) if error.is_index_damage() => {

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -38,13 +38,15 @@ const INHERITED: [&str; 11] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
-const UNATTENDED: [(&str, &str); 7] = [
+const UNATTENDED: [(&str, &str); 8] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
     ("SSH_ASKPASS_REQUIRE", "never"),
     ("GCM_INTERACTIVE", "never"),
     ("GIT_EDITOR", "true"),
     ("GIT_OPTIONAL_LOCKS", "0"),
+    // Else an upload to LFS is silent, and would be ended as stalled.
+    ("GIT_LFS_FORCE_PROGRESS", "1"),
     // A few of git's messages are told apart by their words.
     ("LANGUAGE", "en"),
 ];
@@ -53,6 +55,10 @@ const UNATTENDED: [(&str, &str); 7] = [
 pub enum GitError {
     #[error("git is not installed")]
     Missing,
+    #[error("git {found} is too old: Lorekeep needs {least} or later")]
+    TooOld { found: String, least: String },
+    #[error("`git {0}` gave more than can be held in memory")]
+    TooLarge(&'static str),
     #[error("git could not be run: {0}")]
     Io(#[from] io::Error),
     #[error("`git {command}` failed: {}", gist(said))]
@@ -84,6 +90,7 @@ pub struct Call {
     command: Command,
     input: Vec<u8>,
     silence: Duration,
+    output_limit: usize,
     cancel: Cancel,
 }
 
@@ -113,7 +120,8 @@ impl Call {
         }
         command.arg(name);
         detach(&mut command);
-        Self { name, command, input: Vec::new(), silence: LOCAL_SILENCE, cancel: Cancel::default() }
+        let (input, cancel) = Default::default();
+        Self { name, command, input, silence: LOCAL_SILENCE, output_limit: usize::MAX, cancel }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -136,6 +144,14 @@ impl Call {
 
     pub fn output(self) -> Result<Vec<u8>> {
         self.finish()?.succeeded()
+    }
+
+    /// `None` if there is more than `limit`.
+    pub fn output_within(self, limit: usize) -> Result<Option<Vec<u8>>> {
+        match (Self { output_limit: limit, ..self }).output() {
+            Err(GitError::TooLarge(_)) => Ok(None),
+            output => output.map(Some),
+        }
     }
 
     pub fn line(self) -> Result<String> {
@@ -177,7 +193,7 @@ impl Call {
     }
 
     fn listen(&self, child: &mut Child) -> Result<Finished> {
-        let (sender, heard) = mpsc::channel();
+        let (sender, heard) = mpsc::sync_channel(64);
         relay(child.stdout.take(), sender.clone(), Heard::Output);
         relay(child.stderr.take(), sender, Heard::Errors);
         let (mut output, mut errors) = (Vec::new(), Vec::new());
@@ -193,6 +209,9 @@ impl Call {
                 Ok(Heard::Output(bytes)) => output.extend(bytes),
                 Ok(Heard::Errors(bytes)) => errors.extend(bytes),
                 Err(_) => {}
+            }
+            if output.len() > self.output_limit {
+                return Err(GitError::TooLarge(self.name));
             }
             if ended.is_none() {
                 ended = child.try_wait()?.map(|status| (status.code(), Instant::now()));
@@ -226,7 +245,11 @@ impl Finished {
 }
 
 /// An empty piece marks the stream's end.
-fn relay(pipe: Option<impl Read + Send + 'static>, to: Sender<Heard>, wrap: fn(Vec<u8>) -> Heard) {
+fn relay(
+    pipe: Option<impl Read + Send + 'static>,
+    to: SyncSender<Heard>,
+    wrap: fn(Vec<u8>) -> Heard,
+) {
     let Some(mut pipe) = pipe else { return };
     std::thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
@@ -281,7 +304,7 @@ fn end(child: &mut Child) {
 /// What git said, on one line, without progress, advice or a password.
 fn gist(said: &str) -> String {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^(hint:|To |Please |and the repository|Aborting|Delta comp|(remote: )?(Total \d|[A-Z]\w+ (objects|deltas):))";
+        let pattern = r"^(hint:|To |Please |and the repository|Aborting|Delta comp|Uploading LFS|Downloading LFS|(remote: )?(Total \d|[A-Z]\w+ (objects|deltas):))";
         Regex::new(pattern).expect("the pattern is valid")
     });
     static PASSWORD: LazyLock<Regex> =

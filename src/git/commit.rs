@@ -30,7 +30,7 @@ pub enum PendingKind {
 
 const FEW_FILES: usize = 500;
 
-/// In git's folder. It names the commit that the index is still at.
+/// In git's folder. It names the commit that the index is still at, and then any that replaces it.
 const UNFOLLOWED: &str = "lorekeep-unfollowed";
 
 impl Repository {
@@ -65,7 +65,11 @@ impl Repository {
         files: &[Pending],
         describe: impl FnOnce(&[(String, String)]) -> String,
     ) -> Result<Option<ObjectId>> {
-        if files.len() > FEW_FILES {
+        // Where git ignores case, only names that it takes as they are can be told apart.
+        let names: HashSet<String> = files.iter().map(|file| file.path.to_lowercase()).collect();
+        // Nor does `commit --only` take a file that has given way to a folder.
+        let is_folder_now = |file: &Pending| self.top.join(&file.path).is_dir();
+        if files.len() > FEW_FILES || names.len() < files.len() || files.iter().any(is_folder_now) {
             return self.commit_many(files, describe);
         }
         let has = |kind| files.iter().any(|file| file.kind == kind);
@@ -100,21 +104,32 @@ impl Repository {
         files: &[Pending],
         describe: impl FnOnce(&[(String, String)]) -> String,
     ) -> Result<Option<ObjectId>> {
-        let scratch = tempfile::tempdir_in(&self.own)?;
+        let scratch = self.scratch()?;
         let (index, message) = (scratch.path().join("index"), scratch.path().join("message"));
         let aside = |call: Call| call.env("GIT_INDEX_FILE", &index);
         let before = self.head()?;
         aside(self.call("read-tree"))
             .args([before.as_ref().map_or("--empty", ObjectId::as_str)])
             .output()?;
-        let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
+        let paths = |is_deleted: bool| -> String {
+            let files =
+                files.iter().filter(|file| (file.kind == PendingKind::Deleted) == is_deleted);
+            files.map(|file| format!("{}\0", file.path)).collect()
+        };
+        let exact = "core.ignoreCase=false";
+        let remove = Call::new(&self.top, &[exact], "update-index").args([
+            "--force-remove",
+            "-z",
+            "--stdin",
+        ]);
+        aside(remove).input(paths(true)).output()?;
         // One pack, in place of a file and a flush for each note.
-        let update = Call::new(&self.top, &["core.bigFileThreshold=1"], "update-index");
+        let update = Call::new(&self.top, &["core.bigFileThreshold=1", exact], "update-index");
         // Else glibc gives zlib's buffers back to the system after each file, which doubles the time.
         let update = update.env("MALLOC_TOP_PAD_", "4194304");
         aside(update)
             .args(["--add", "--remove", "--replace", "-z", "--stdin"])
-            .input(paths)
+            .input(paths(false))
             .output()?;
 
         let may_have_moved = files.iter().any(|file| file.kind == PendingKind::Deleted);
@@ -130,7 +145,7 @@ impl Repository {
         }
         let commit =
             aside(self.authored("commit")?).args(["--quiet", "--cleanup=whitespace", "--file"]);
-        std::fs::write(self.own.join(UNFOLLOWED), before.as_ref().map_or("", ObjectId::as_str))?;
+        self.mark_unfollowed(before.as_ref(), None)?;
         let result = commit.args([&message]).output();
         crash_point("bulk-commit-made");
         self.follow_commit()?;
@@ -138,14 +153,25 @@ impl Repository {
         if is_nothing(&error) { Ok(None) } else { Err(error) }
     }
 
+    pub(super) fn mark_unfollowed(
+        &self,
+        before: Option<&ObjectId>,
+        after: Option<&ObjectId>,
+    ) -> Result<()> {
+        let [before, after] = [before, after].map(|id| id.map_or("", ObjectId::as_str));
+        Ok(std::fs::write(self.own.join(UNFOLLOWED), format!("{before} {after}"))?)
+    }
+
     /// Brings the user's own index up to a commit that was made past it, and keeps what else they
     /// staged. Until then, that commit's files look as if the user had staged their old versions.
     pub fn follow_commit(&self) -> Result<()> {
         let marker = self.own.join(UNFOLLOWED);
-        let Ok(before) = std::fs::read_to_string(&marker) else { return Ok(()) };
-        let (before, is_behind) = match self.commit_named(&before)? {
+        let Ok(marked) = std::fs::read_to_string(&marker) else { return Ok(()) };
+        let (before, after) = marked.split_once(' ').unwrap_or((&marked, ""));
+        let (before, is_behind) = match self.commit_named(before)? {
             Some(commit) => {
-                let call = self.call("merge-base").args(["--is-ancestor", commit.as_str(), "HEAD"]);
+                let reached = if after.is_empty() { commit.as_str() } else { after };
+                let call = self.call("merge-base").args(["--is-ancestor", reached, "HEAD"]);
                 (commit.0, call.finish()?.code == Some(0))
             }
             None => (self.call("mktree").line()?, true),
@@ -173,7 +199,7 @@ impl Repository {
             let changes: Vec<&[u8]> = fields(&changes).collect();
             let entries: Vec<u8> = changes.chunks_exact(2).filter_map(entry).flatten().collect();
             self.call("update-index").args(["-z", "--index-info"]).input(entries).output()?;
-            let _ = self.call("update-index").args(["-q", "--refresh"]).output();
+            self.refresh_index();
         }
         Ok(std::fs::remove_file(marker)?)
     }

@@ -1,5 +1,5 @@
-//! Registers the merge driver. Both halves live in the git folder, which clones do not receive,
-//! so no tracked file changes and a clone without Lorekeep merges as ever.
+//! Lorekeep's settings in the git folder, which clones do not receive: the merge driver, and what
+//! is never committed. No tracked file changes, and a clone without Lorekeep merges as ever.
 
 use std::fs;
 use std::io::{self, Write};
@@ -16,12 +16,20 @@ impl Repository {
         if self.setting(KEY)?.as_ref() != Some(&command) {
             self.set(KEY, &command)?;
         }
-        let file = self.common.join("info/attributes");
+        self.add_line("attributes", &attribute_line(&self.prefix))
+    }
+
+    /// Has git pass over the files of this name in any folder. `*` in it stands for any text.
+    pub fn exclude(&self, name: &str) -> Result<()> {
+        self.add_line("exclude", name)
+    }
+
+    fn add_line(&self, file: &str, line: &str) -> Result<()> {
+        let file = self.common.join("info").join(file);
         let present = match fs::read(&file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             bytes => bytes?,
         };
-        let line = attribute_line(&self.prefix);
         if String::from_utf8_lossy(&present).lines().any(|other| other == line) {
             return Ok(());
         }

@@ -6,12 +6,14 @@ use jiff::Timestamp;
 
 use super::objects::unreadable;
 use super::repository::literal;
+use super::unsent::REPLACED;
 use super::{ObjectId, Repository, Result, fields, text};
 
 /// Starts each commit in the output. No path or subject that git prints starts with it.
-const MARK: char = '\u{1}';
+pub(super) const MARK: char = '\u{1}';
 /// The user's own settings must not change the output's shape.
-const PLAIN: [&str; 5] = ["-z", "--no-renames", "--no-show-signature", "--no-notes", "--root"];
+pub(super) const PLAIN: [&str; 5] =
+    ["-z", "--no-renames", "--no-show-signature", "--no-notes", "--root"];
 
 /// A commit that changed one path.
 #[derive(Debug, Clone)]
@@ -30,13 +32,49 @@ pub struct Touch {
 }
 
 impl Repository {
-    /// Newest first, on every side of each merge.
+    pub fn time_of(&self, commit: &ObjectId) -> Result<Timestamp> {
+        let seconds = self
+            .call("log")
+            .args(["-1", "--no-show-signature", "--format=%ct", commit.as_str(), "--"])
+            .line()?;
+        seconds.parse().ok().and_then(|it| Timestamp::from_second(it).ok()).ok_or(unreadable("log"))
+    }
+
+    /// Who last changed `path` beyond `known`, and when: that commit's `trailer`, else its author.
+    pub fn last_change(
+        &self,
+        trailer: &str,
+        known: Option<&ObjectId>,
+        tip: &ObjectId,
+        path: &str,
+    ) -> Result<Option<(String, Timestamp)>> {
+        let format = format!("--format=%ct%x01%an%x01%(trailers:key={trailer},valueonly)");
+        let call = self.call("log").args([
+            "-1",
+            "--no-show-signature",
+            "--no-merges",
+            &format,
+            tip.as_str(),
+        ]);
+        let line = call
+            .args(known.map(|known| format!("^{known}")))
+            .args(["--", &literal(path)])
+            .line()?;
+        let [seconds, author, named] = line.split(MARK).collect::<Vec<_>>()[..] else {
+            return Ok(None);
+        };
+        let time = seconds.parse().ok().and_then(|it| Timestamp::from_second(it).ok());
+        Ok(time.map(|time| (named.lines().next().unwrap_or(author).to_owned(), time)))
+    }
+
+    /// Newest first, on every side of each merge. From HEAD, also in the commits that were replaced.
     pub fn touches(&self, tip: &ObjectId, path: &str) -> Result<Vec<Touch>> {
         let format = "--format=%x01%H%x01%P%x01%ct%x01%an%x01%s";
         let options =
             ["--full-history", "--date-order", "--no-follow", "-c", "--raw", "--no-abbrev"];
-        let call = self.call("log").args(PLAIN).args(options).args([format, tip.as_str(), "--"]);
-        let output = call.args([literal(path)]).output()?;
+        let call = self.call("log").args(PLAIN).args(options).args([format, tip.as_str()]);
+        let replaced = (self.head()?.as_ref() == Some(tip)).then(|| format!("--glob={REPLACED}"));
+        let output = call.args(replaced).args(["--", &literal(path)]).output()?;
         let (mut touches, mut header) = (Vec::new(), None);
         for field in fields(&output).map(text) {
             let field = field.trim_start_matches('\n');
@@ -55,6 +93,18 @@ impl Repository {
             ["--format=", "--name-only", "--no-follow", "--full-history", "--diff-filter=D"];
         let call = self.call("log").args(PLAIN).args(options);
         let output = call.args([tip.as_str(), "--", &self.scope()]).output()?;
+        Ok(fields(&output).map(|path| text(path).trim_start_matches('\n').to_owned()).collect())
+    }
+
+    /// The paths that the commits beyond `known` changed, or that their merges brought in.
+    pub fn changed_with_merges(
+        &self,
+        known: Option<&ObjectId>,
+        tip: &ObjectId,
+    ) -> Result<BTreeSet<String>> {
+        let call =
+            self.call("log").args(PLAIN).args(["-m", "--name-only", "--format=", tip.as_str()]);
+        let output = call.args(known.map(|known| format!("^{known}"))).args(["--"]).output()?;
         Ok(fields(&output).map(|path| text(path).trim_start_matches('\n').to_owned()).collect())
     }
 

@@ -1,27 +1,30 @@
 //! The `git` program, so that the user's credentials, signing and hooks work. This module knows
 //! repositories and nothing of notes. Paths are relative to the top of the work tree.
 
+mod advance;
 mod call;
 mod checkout;
 mod commit;
 mod driver;
+mod filters;
 mod lineage;
 mod log;
 mod objects;
 mod remote;
 mod repository;
 mod rules;
-mod text;
+mod unsent;
 
 pub use call::{Cancel, GitError};
 pub use checkout::Checkout;
 pub use commit::{Pending, PendingKind};
+pub use filters::{Exported, Filters};
 pub use log::Touch;
-pub use objects::{Entry, ObjectId, TreeChange, file_name};
+pub use objects::{Entry, ObjectId, PathChange, Tree, TreeChange, file_name};
 pub use remote::{Pushed, Upstream};
-pub use repository::{Pause, Repository, marked_top, unfinished_operation};
+pub use repository::{Pause, Repository, check_version, marked_top, unfinished_operation};
 pub use rules::{ATTRIBUTES_FILE, IGNORE_FILE, LFS, Rules};
-pub use text::{Conflicts, TextMerge, merge_text};
+pub use unsent::UnsentFile;
 
 type Result<T> = std::result::Result<T, GitError>;
 

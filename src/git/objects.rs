@@ -38,9 +38,41 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.mode == "100755"
+    }
+
     /// Not a symbolic link or a submodule.
     pub fn is_plain(&self) -> bool {
         self.mode.starts_with("100")
+    }
+}
+
+pub type Tree = BTreeMap<String, Entry>;
+
+/// What one path holds in two trees.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PathChange {
+    pub path: String,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+impl PathChange {
+    pub fn between(before: &Tree, after: &Tree) -> Vec<Self> {
+        let paths = before.keys().chain(after.keys().filter(|path| !before.contains_key(*path)));
+        let changed = paths.filter(|path| before.get(*path) != after.get(*path));
+        changed
+            .map(|path| Self {
+                path: path.clone(),
+                before: before.get(path).cloned(),
+                after: after.get(path).cloned(),
+            })
+            .collect()
     }
 }
 
@@ -52,7 +84,7 @@ pub struct TreeChange {
 }
 
 impl Repository {
-    pub fn files_in(&self, commit: &ObjectId) -> Result<BTreeMap<String, Entry>> {
+    pub fn files_in(&self, commit: &ObjectId) -> Result<Tree> {
         let output = self.call("ls-tree").args(["-r", "-z", commit.as_str()]).output()?;
         let read = |field: &[u8]| {
             let field = text(field);
@@ -108,6 +140,10 @@ impl Repository {
             by_name.entry(file_name(path)).or_default()[side]
                 .extend(entry.is_plain().then_some((index, &entry.id)));
         }
+        // An attachment has no links, and may be too large to read.
+        by_name.retain(|name, _| {
+            [".md", ".canvas"].iter().any(|it| name.to_lowercase().ends_with(it))
+        });
         let lone = by_name.values().filter(|[gone, new]| gone.len() == 1 && new.len() == 1);
         let (indexes, ids): (Vec<usize>, Vec<&ObjectId>) =
             lone.flatten().flatten().copied().unzip();
@@ -142,12 +178,6 @@ impl Repository {
         ids.iter().map(|_| next().ok_or(unreadable("cat-file"))).collect()
     }
 
-    /// As a checkout to `path` would write it: line ends converted, filters applied.
-    pub fn checked_out(&self, blob: &ObjectId, path: &str) -> Result<Vec<u8>> {
-        let path = format!("--path={path}");
-        self.call("cat-file").args(["--filters", &path, blob.as_str()]).output()
-    }
-
     pub fn blob_at(&self, commit: &ObjectId, path: &str) -> Result<Option<ObjectId>> {
         let call =
             self.call("rev-parse").args(["--quiet", "--verify", &format!("{commit}:{path}")]);
@@ -159,34 +189,70 @@ impl Repository {
         call.input(bytes).line().map(ObjectId)
     }
 
-    /// A merge commit whose tree is that of `ours` with `edits` made. No branch points at it yet.
-    pub fn merge_commit(
+    /// A folder in git's own, which goes with the result. Those that a killed process left go too.
+    pub(super) fn scratch(&self) -> Result<tempfile::TempDir> {
+        const ABANDONED: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
+        let parent = self.own.join("lorekeep-scratch");
+        std::fs::create_dir_all(&parent)?;
+        for folder in parent.read_dir()?.flatten() {
+            let age = folder
+                .metadata()
+                .and_then(|it| it.modified())
+                .ok()
+                .and_then(|it| it.elapsed().ok());
+            if age.is_some_and(|age| age > ABANDONED) {
+                let _ = std::fs::remove_dir_all(folder.path());
+            }
+        }
+        Ok(tempfile::tempdir_in(parent)?)
+    }
+
+    /// The tree of `start`, or an empty one, with these files put in or taken out.
+    pub fn tree_with<'a>(
         &self,
-        [ours, theirs]: [&ObjectId; 2],
-        edits: &BTreeMap<String, Option<Entry>>,
+        start: Option<&ObjectId>,
+        edits: impl IntoIterator<Item = (&'a String, Option<&'a Entry>)>,
+    ) -> Result<ObjectId> {
+        let scratch = self.scratch()?;
+        let call = |name| self.call(name).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        call("read-tree").args([start.map_or("--empty", ObjectId::as_str)]).output()?;
+        let lines = index_lines(edits, start.map_or(0, |id| id.0.len()));
+        call("update-index").args(["-z", "--index-info"]).input(lines).output()?;
+        call("write-tree").line().map(ObjectId)
+    }
+
+    /// No branch points at it yet.
+    pub fn commit_tree(
+        &self,
+        tree: &ObjectId,
+        parents: &[&ObjectId],
         message: &str,
     ) -> Result<ObjectId> {
-        let scratch = tempfile::tempdir_in(&self.own)?;
-        let call = |name| self.call(name).env("GIT_INDEX_FILE", scratch.path().join("index"));
-        call("read-tree").args([ours.as_str()]).output()?;
-        let none = "0".repeat(ours.0.len());
-        let removals = edits.iter().filter(|(_, entry)| entry.is_none());
-        let placed = edits.iter().filter_map(|(path, entry)| Some((path, entry.as_ref()?)));
-        let lines: String = removals
-            .map(|(path, _)| format!("0 {none}\t{path}\0"))
-            .chain(placed.map(|(path, entry)| format!("{} {}\t{path}\0", entry.mode, entry.id)))
-            .collect();
-        call("update-index").args(["-z", "--index-info"]).input(lines).output()?;
-        let tree = call("write-tree").line()?;
         // Unlike `commit`, this command does not read the setting itself.
         let signs = self.call("config").args(["--bool", "commit.gpgSign"]).line_if_any()?;
         self.authored("commit-tree")?
             .args((signs.as_deref() == Some("true")).then_some("-S"))
-            .args(["-p", ours.as_str(), "-p", theirs.as_str(), &tree])
+            .args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]))
+            .args([tree.as_str()])
             .input(message)
             .line()
             .map(ObjectId)
     }
+}
+
+/// For `update-index --index-info`. Removals go first, since a file may take a folder's place.
+pub(super) fn index_lines<'a>(
+    edits: impl IntoIterator<Item = (&'a String, Option<&'a Entry>)>,
+    id_length: usize,
+) -> String {
+    let (mut removed, mut placed) = (String::new(), String::new());
+    for (path, entry) in edits {
+        match entry {
+            Some(entry) => placed += &format!("{} {}\t{path}\0", entry.mode, entry.id),
+            None => removed += &format!("0 {}\t{path}\0", "0".repeat(id_length)),
+        }
+    }
+    removed + &placed
 }
 
 pub(super) fn unreadable(command: &'static str) -> GitError {

@@ -1,6 +1,10 @@
-//! Fetches, fast-forwards and pushes. Nothing here can force a push or stop in mid-merge.
+//! Fetches and pushes. Nothing here can force a push.
 
-use super::{Cancel, ObjectId, Repository, Result, text};
+use super::{Cancel, GitError, ObjectId, Repository, Result, text};
+use crate::model::ContentHash;
+
+/// Under this, one ref for each remote address: the last of its tips that this clone accepted.
+const ACCEPTED: &str = "refs/lorekeep/accepted";
 
 /// Two devices may each have begun with another of git's default names.
 const DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
@@ -27,11 +31,13 @@ impl std::fmt::Display for Upstream {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug)]
 pub enum Pushed {
     Done,
     /// The remote's branch has moved since the fetch.
     Overtaken,
+    /// The remote was reached, and will not take these commits.
+    Refused(GitError),
 }
 
 impl Repository {
@@ -99,8 +105,50 @@ impl Repository {
             Err(error) if races.iter().any(is_race) || error.mentions("cannot lock ref") => {
                 Ok(Pushed::Overtaken)
             }
+            Err(GitError::Failed { command, said }) => {
+                let refusals =
+                    ["[remote rejected]", "exceeds maximum", "HTTP 413", "unpack failed"];
+                let is_refusal =
+                    refusals.iter().any(|it| verdict.contains(it) || said.contains(it));
+                let error = GitError::Failed { command, said };
+                if is_refusal { Ok(Pushed::Refused(error)) } else { Err(error) }
+            }
             Err(error) => Err(error),
         }
+    }
+
+    fn accepted_name(&self, upstream: &Upstream) -> Result<String> {
+        let address = self.setting(&format!("remote.{}.url", upstream.remote))?.unwrap_or_default();
+        Ok(format!(
+            "{ACCEPTED}/{}",
+            ContentHash::of(format!("{address} {}", upstream.local)).short(16)
+        ))
+    }
+
+    /// The newest tip that the remote is known to have had, unless its history was rewritten
+    /// since. Git's own tracking branch forgets that at the next fetch, whoever runs it.
+    pub fn accepted_tip(&self, upstream: &Upstream) -> Result<Option<ObjectId>> {
+        let (accepted, seen) =
+            (self.commit_named(&self.accepted_name(upstream)?)?, self.last_seen(upstream)?);
+        let Some(seen) = seen.filter(|seen| Some(seen) != accepted.as_ref()) else {
+            return Ok(accepted);
+        };
+        let is_newer = match &accepted {
+            Some(accepted) => self.commits_beyond(Some(&seen), accepted)? == 0,
+            // After `git remote set-url`, the tracking branch is that of the old address.
+            None => self.call("for-each-ref").args(["--count=1", ACCEPTED]).line()?.is_empty(),
+        };
+        if !is_newer {
+            return Ok(accepted);
+        }
+        self.accept_tip(upstream, &seen).map(|()| Some(seen))
+    }
+
+    pub fn accept_tip(&self, upstream: &Upstream, tip: &ObjectId) -> Result<()> {
+        self.call("update-ref")
+            .args([&self.accepted_name(upstream)?, tip.as_str()])
+            .output()
+            .map(drop)
     }
 
     /// Makes a guessed upstream the branch's own, so that a plain `git pull` works too.
@@ -131,11 +179,5 @@ impl Repository {
         let call =
             self.call("log").args(["-1", "--no-show-signature", &format, commit.as_str(), "--"]);
         Ok(!call.line()?.is_empty())
-    }
-
-    /// Git refuses, with nothing changed, if this would overwrite anything uncommitted.
-    pub fn fast_forward(&self, commit: &ObjectId) -> Result<()> {
-        let options = ["--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore"];
-        self.call("merge").args(options).args(["--no-squash", commit.as_str()]).output().map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::call::Call;
-use super::{ObjectId, Result, text};
+use super::{GitError, ObjectId, Result, text};
 
 /// What git keeps in its folder while an operation waits for the user.
 const OPERATIONS: [(&str, &str); 5] = [
@@ -15,6 +15,9 @@ const OPERATIONS: [(&str, &str); 5] = [
     ("CHERRY_PICK_HEAD", "cherry-pick"),
     ("REVERT_HEAD", "revert"),
 ];
+
+/// The first with `rev-parse --end-of-options`.
+const LEAST_VERSION: [u32; 2] = [2, 30];
 
 const BRIEF_LOCK: Duration = Duration::from_secs(1);
 
@@ -91,6 +94,12 @@ impl Repository {
         Ok(has("clean")? || has("process")?)
     }
 
+    /// Whether git takes names that differ in letter case for one file.
+    pub fn ignores_case(&self) -> Result<bool> {
+        let value = self.call("config").args(["--bool", "core.ignoreCase"]).line_if_any()?;
+        Ok(value.as_deref() == Some("true"))
+    }
+
     /// Names the folder that was asked for, and all in it.
     pub(super) fn scope(&self) -> String {
         if self.prefix.is_empty() { ".".into() } else { literal(&self.prefix) }
@@ -137,6 +146,18 @@ impl Repository {
         }
         Ok(self.branch()?.is_none().then_some(Pause::Detached))
     }
+}
+
+/// Fails if git is missing, or is older than Lorekeep can work with.
+pub fn check_version(folder: &Path) -> Result<()> {
+    let said = Call::new(folder, &[], "version").line()?;
+    let found = said.split(' ').nth(2).unwrap_or_default();
+    let numbers: Vec<u32> = found.split('.').map_while(|number| number.parse().ok()).collect();
+    if numbers.len() >= 2 && numbers[..2] < LEAST_VERSION[..] {
+        let least = format!("{}.{}", LEAST_VERSION[0], LEAST_VERSION[1]);
+        return Err(GitError::TooOld { found: found.into(), least });
+    }
+    Ok(())
 }
 
 /// The merge, rebase or the like that is under way around a folder. It starts no process, so it

@@ -11,14 +11,16 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
+use crate::model::counted;
 use crate::note::{Decoded, parse_time};
 use crate::outside::read_within;
 
 const SQLITE: &[u8] = b"SQLite format 3\0";
 /// The byte of the header that is 2 in WAL mode.
 const WRITE_VERSION: usize = 18;
-/// An export is held in memory whole. A database has no limit.
-const EXPORT_LIMIT: u64 = 512 << 20;
+/// An export is held in memory whole, where it takes about ten times its size.
+const EXPORT_LIMIT: u64 = 48 << 20;
+const MOST_VALUES: usize = 1_000_000;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub enum Records {
@@ -45,7 +47,15 @@ impl Records {
         }
         let text =
             Decoded::new(&read_within(&path, EXPORT_LIMIT).map_err(|cause| cause.to_string())?)
-                .text;
+                .into_text()?;
+        if text.len() > MOST_VALUES
+            && text.bytes().filter(|byte| b",[{".contains(byte)).count() > MOST_VALUES
+        {
+            return Err(format!(
+                "it is past the limit of {}; import the database itself",
+                counted(MOST_VALUES, "value")
+            ));
+        }
         match serde_json::from_str::<Map<String, Value>>(&text) {
             Ok(export) => Ok(Self::Export(
                 export.into_iter().map(|(key, list)| (key.to_lowercase(), list)).collect(),

@@ -11,6 +11,10 @@ impl ContentHash {
         blake3::hash(bytes.as_ref()).into()
     }
 
+    pub fn of_stream(stream: impl std::io::Read) -> std::io::Result<Self> {
+        Ok(blake3::Hasher::new().update_reader(stream)?.finalize().into())
+    }
+
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }

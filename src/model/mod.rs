@@ -30,4 +30,5 @@ mod evidence;
 mod file;
 pub use evidence::WordEvidence;
 pub use file::{Extent, Fingerprint, Observed, Role};
+pub use path::copy_path;
 pub use vector::Vector;

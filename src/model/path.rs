@@ -104,6 +104,23 @@ impl NotePath {
     }
 }
 
+/// Where the other version of a file in the vault goes: beside it, in the form that Obsidian Sync
+/// uses, and short enough for any file system. Beside a hidden file, nobody would see it.
+pub fn copy_path(path: &str, label: &str) -> String {
+    const LONGEST_NAME: usize = 255;
+    let path = if NotePath::parse(path).is_ok() {
+        path
+    } else {
+        path.rsplit('/').next().unwrap_or(path).trim_start_matches('.')
+    };
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let (stem, ending) =
+        name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
+    let tail = format!(" (Conflicted copy {label}){ending}");
+    let room = stem.floor_char_boundary(LONGEST_NAME.saturating_sub(tail.len()));
+    format!("{folder}{}{tail}", &stem[..room])
+}
+
 fn segment_fault(segment: &str) -> Option<&'static str> {
     if segment.is_empty() {
         Some("it is absolute or has an empty part")
@@ -150,6 +167,14 @@ mod tests {
         for path in ["", "/a.md", "../a.md", "a/../b.md", "a//b.md", ".git/a.md", "a/", "a\0.md"] {
             assert!(NotePath::parse(path).is_err(), "{path:?}");
         }
+    }
+
+    #[test]
+    fn a_copy_lies_beside_its_file_and_its_name_fits() {
+        assert_eq!(copy_path("v1.2/Plan.md", "x"), "v1.2/Plan (Conflicted copy x).md");
+        assert_eq!(copy_path("v1.2/.gitignore", "x"), "gitignore (Conflicted copy x)");
+        let long = copy_path(&format!("{}.md", "語".repeat(83)), "x");
+        assert!(long.len() <= 255 && NotePath::parse(long).unwrap().is_conflict_copy());
     }
 
     #[test]

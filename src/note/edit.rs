@@ -3,16 +3,14 @@
 use std::ops::Range;
 
 use super::Note;
-use super::lines::with_newlines;
+use super::lines::{with_newlines, without_lone_returns};
 
 /// Why a note cannot be changed without harm.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
-    #[error("the file holds bytes that are not valid text, and writing it would lose them")]
+    #[error("the file is not all UTF-8 text, and writing it would lose the rest; save it as UTF-8")]
     Damaged,
-    #[error("the file is in Windows-1252, which cannot hold `{0}`; save it as UTF-8")]
-    Unencodable(char),
-    #[error("the changed file would not read back as the same text; save it as UTF-8")]
+    #[error("the changed file would not read back as the same text")]
     ReadsBackDifferently,
     #[error(
         "the edit of bytes {0:?} overlaps another, splits a character or lies outside the text"
@@ -54,5 +52,29 @@ impl Note {
             return Err(EditError::BreaksMarkers);
         }
         Ok(bytes)
+    }
+
+    /// The file's bytes with each text, given with `\n` line ends, below its block's end marker.
+    pub fn with_text_below_blocks(&self, texts: &[(usize, String)]) -> Result<Vec<u8>, EditError> {
+        let whole = without_lone_returns(&self.source.text);
+        let mut edits = Vec::new();
+        for (index, text) in texts {
+            let marker = self.blocks.get(*index).ok_or(EditError::NoSuchBlock(*index))?.content.end;
+            let (at, opening) = whole[marker..]
+                .find('\n')
+                .map_or((whole.len(), "\n\n"), |end| (marker + end + 1, "\n"));
+            let gap = if whole[at..].lines().next().is_none_or(|next| next.trim().is_empty()) {
+                ""
+            } else {
+                "\n"
+            };
+            edits.push((
+                at..at,
+                format!("{opening}{text}{gap}").replace('\n', self.source.line_end()),
+            ));
+        }
+        let bytes = self.source.splice(&edits)?;
+        let is_intact = Self::parse(&self.meta.path, &bytes).blocks.len() == self.blocks.len();
+        if is_intact { Ok(bytes) } else { Err(EditError::BreaksMarkers) }
     }
 }

@@ -9,7 +9,10 @@ use super::lines::{Lines, covers};
 use super::summary::Opening;
 use super::wikilink::is_escaped;
 use super::{destination, inline, plain};
-use crate::model::Link;
+use crate::model::{Link, NotePath, Problem, ProblemCode, counted};
+
+/// Each costs the parser about a hundred bytes, and a note may hold 16 million.
+const MOST_MARKUP: usize = 1_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Heading {
@@ -36,7 +39,30 @@ pub fn parser(text: &str) -> Parser<'_> {
         .union(Options::ENABLE_OLD_FOOTNOTES)
         .union(Options::ENABLE_STRIKETHROUGH)
         .union(Options::ENABLE_TASKLISTS);
-    Parser::new_ext(text, OPTIONS)
+    Parser::new_ext(within_limit(text), OPTIONS)
+}
+
+/// The start of `text` that is read as Markdown.
+pub fn within_limit(text: &str) -> &str {
+    if text.len() <= MOST_MARKUP {
+        return text;
+    }
+    let mut markup =
+        text.bytes().enumerate().filter(|(_, byte)| b"\n*_&\\[]<>`|~#-".contains(byte));
+    &text[..markup.nth(MOST_MARKUP).map_or(text.len(), |(at, _)| at)]
+}
+
+pub fn past_limit(path: &NotePath) -> Problem {
+    let message = format!(
+        "it is past the limit of {}, so its links, tags and headings from here on are not read",
+        counted(MOST_MARKUP, "markup character")
+    );
+    Problem::new(
+        ProblemCode::TooLarge,
+        path,
+        message,
+        "Its words are still searched. Split it into smaller notes.",
+    )
 }
 
 /// Code blocks, code spans and `<pre>` elements: sorted and apart.

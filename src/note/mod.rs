@@ -32,6 +32,7 @@ mod tags;
 mod tests;
 mod wikilink;
 mod yaml;
+pub mod yaml_text;
 
 pub use blocks::Block;
 pub use canvas::Canvas;
@@ -107,11 +108,18 @@ impl Note {
             Some(_) => Opening::unwanted(),
             None => Opening::new(&meta.title, path.stem()),
         };
+        let parsed = markdown::within_limit(&text).len();
+        problems.extend(
+            (parsed < text.len()).then(|| markdown::past_limit(path).at_line(lines.number(parsed))),
+        );
+        let stretches = body().map(|part| part.start.min(parsed)..part.end.min(parsed));
         let Markdown { mut links, tags, headings, code_blocks } =
-            Markdown::with_opening(&lines, body(), &mut opening);
+            Markdown::with_opening(&lines, stretches, &mut opening);
         links.splice(..0, properties::links(frontmatter.entries(), &lines));
         meta::add_tags_and_scope(&mut meta, frontmatter.entries(), &tags);
-        meta.summary = meta.summary.or_else(|| opening.finish());
+        let is_legible =
+            |it: &String| source.is_complete() || !it.contains(char::REPLACEMENT_CHARACTER);
+        meta.summary = meta.summary.or_else(|| opening.finish()).filter(is_legible);
 
         let body_hash = hashes::of_words(body().map(|part| &text[part]));
         let authored_hash = if source.is_complete() {
@@ -143,6 +151,11 @@ impl Note {
             frontmatter,
             output,
         }
+    }
+
+    /// The lines between the frontmatter's fences in `source.text`. Empty if there are none.
+    pub fn yaml(&self) -> std::ops::Range<usize> {
+        self.frontmatter.yaml.clone()
     }
 
     pub fn body(&self) -> &str {
@@ -194,6 +207,9 @@ impl Note {
     /// Links inside blocks. Found on demand, since only `show` and `mv` want them.
     pub fn block_links(&self) -> Vec<Link> {
         let text = without_lone_returns(&self.source.text);
-        Markdown::of(&Lines::new(&text), self.output.contents.iter().cloned()).links
+        let parsed = markdown::within_limit(&text).len();
+        let stretches =
+            self.output.contents.iter().map(|it| it.start.min(parsed)..it.end.min(parsed));
+        Markdown::of(&Lines::new(&text), stretches).links
     }
 }

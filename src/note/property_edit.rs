@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::lines::{Lines, with_newlines, without_lone_returns};
 use super::yaml::{Entry, Value};
+use super::yaml_text::indent_of;
 use super::{EditError, Note, tags};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -190,10 +191,6 @@ fn comment_in(value: &str) -> &str {
     let quoted = value.trim_start().starts_with(['"', '\'', '[', '{']);
     let from = value.rfind(['"', '\'']).filter(|_| quoted).unwrap_or(0);
     value[from..].find(" #").map_or("", |at| &value[value[..from + at].trim_end().len()..])
-}
-
-fn indent_of(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches(' ').len()]
 }
 
 fn inline(value: &Property) -> String {

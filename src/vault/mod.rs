@@ -5,6 +5,7 @@ mod observe;
 mod platform;
 mod read;
 mod scan;
+mod swap;
 mod write;
 
 use std::io;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use read::NOTE_LIMIT;
 pub use scan::{Scan, unavailable};
-pub use write::{Expected, Stamp, Write, WriteError};
+pub use write::{Content, Expected, Put, Stamp, Write, WriteError};
 
 use crate::config::OBSIDIAN_FOLDER;
 use crate::model::NotePath;
@@ -122,14 +123,15 @@ impl VaultFolder {
         })
     }
 
-    /// Fails if a folder on the way to `relative` is a symbolic link.
+    /// The folder on the way to `relative` that is a symbolic link, if one is.
+    pub fn linked_folder<'a>(&self, relative: &'a str) -> Option<&'a str> {
+        let mut folders = relative.match_indices('/').map(|(end, _)| &relative[..end]);
+        folders.find(|folder| self.join(folder).is_symlink())
+    }
+
     fn check_folders(&self, relative: &str) -> io::Result<()> {
-        for (end, _) in relative.match_indices('/') {
-            let folder = &relative[..end];
-            if self.join(folder).is_symlink() {
-                return Err(io::Error::other(format!("{folder} is a symbolic link")));
-            }
-        }
-        Ok(())
+        let linked = self.linked_folder(relative);
+        linked
+            .map_or(Ok(()), |folder| Err(io::Error::other(format!("{folder} is a symbolic link"))))
     }
 }

@@ -123,6 +123,70 @@ pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
 }
 
+/// Gives each of two files the other's name, in one step. False where the system cannot.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::OPNOTSUPP) => {}
+            result => return Ok(result.map(|()| true)?),
+        }
+    }
+    let _ = (one, other);
+    Ok(false)
+}
+
+/// Whether some program has the file open for writing. Linux grants a read lease only if none has.
+/// Windows needs no such question, since it refuses to replace that file.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn has_writer(path: &Path) -> bool {
+    use std::os::fd::AsRawFd;
+    const F_SETSIG: libc::c_int = 10;
+    let Ok(file) = open_plain(path) else { return false };
+    // SAFETY: neither call takes a pointer, and the descriptor outlives both.
+    let is_refused = unsafe {
+        // A program that opens the file before the lease ends would else kill this one with SIGIO.
+        libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG) == 0
+            && libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) != 0
+    };
+    let is_busy = is_refused && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock;
+    // SAFETY: as above. A child that was forked meanwhile would else keep the lease alive.
+    unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_UNLCK) };
+    // A network drive refuses every lease that its server has not delegated.
+    is_busy && is_local(path)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn has_writer(_: &Path) -> bool {
+    false
+}
+
+pub fn has_other_names(metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(metadata) > 1;
+    #[cfg(not(unix))]
+    {
+        let _ = metadata;
+        false
+    }
+}
+
+/// Lets those who may read the file run it, or nobody.
+pub fn set_executable(path: &Path, is_executable: bool) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = path.symlink_metadata()?.permissions().mode() & !0o111;
+        let runners = if is_executable { (mode & 0o444) >> 2 } else { 0 };
+        std::fs::set_permissions(path, PermissionsExt::from_mode(mode | runners))?;
+    }
+    let _ = (path, is_executable);
+    Ok(())
+}
+
 /// Makes a rename in `folder` durable. Windows and some network drives cannot, and need not.
 pub fn sync_folder(folder: &Path) {
     if let Ok(folder) = File::open(folder) {

@@ -1,7 +1,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use super::{VaultFolder, platform};
-use crate::model::{CredentialSighting, Fingerprint, NotePath};
+use crate::model::{ContentHash, CredentialSighting, Fingerprint, NotePath};
 use crate::note::{Decoded, credentials};
 
 /// A larger note is listed by name only.
@@ -46,11 +46,12 @@ impl VaultFolder {
     /// The credentials in a file of any sort and size. A binary one has none.
     pub fn credentials_in(&self, relative: &str) -> io::Result<Vec<CredentialSighting>> {
         const OPENING: u64 = 8000;
-        self.check_folders(relative)?;
-        let mut file = BufReader::new(platform::open_plain(&self.join(relative))?);
+        let mut file = BufReader::new(self.open_file(relative)?);
         let mut bytes = Vec::new();
         (&mut file).take(OPENING).read_to_end(&mut bytes)?;
-        if Decoded::new(&bytes).text.is_empty() {
+        if Decoded::new(&bytes).is_binary()
+            && !NotePath::parse(relative).is_ok_and(|it| it.is_note())
+        {
             return Ok(Vec::new());
         }
         let mut found = Vec::new();
@@ -65,7 +66,33 @@ impl VaultFolder {
         }
     }
 
-    pub(super) fn read_checked(&self, relative: &str) -> io::Result<Vec<u8>> {
+    /// Opens a file of any size, if it is plain and on this device.
+    pub fn open_file(&self, relative: &str) -> io::Result<std::fs::File> {
+        self.check_present(relative)?;
+        let file = platform::open_plain(&self.join(relative))?;
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other("it is not a plain file"))
+        }
+    }
+
+    /// Of a file of any size. `None` if it is absent.
+    pub fn hash_of(&self, relative: &str) -> io::Result<Option<ContentHash>> {
+        match self.open_file(relative) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            file => ContentHash::of_stream(file?).map(Some),
+        }
+    }
+
+    fn check_present(&self, relative: &str) -> io::Result<()> {
         self.check_folders(relative)?;
         let metadata = self.join(relative).symlink_metadata()?;
         if metadata.is_symlink() {
@@ -74,6 +101,11 @@ impl VaultFolder {
         if platform::is_evicted(&metadata) {
             return Err(io::Error::other("its content is in the cloud"));
         }
+        Ok(())
+    }
+
+    pub(super) fn read_checked(&self, relative: &str) -> io::Result<Vec<u8>> {
+        self.check_present(relative)?;
         let too_large =
             || io::Error::new(io::ErrorKind::FileTooLarge, "it is past the limit of 16 MiB");
         self.read_plain(relative)?.bytes.ok_or_else(too_large)

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use tempfile::TempPath;
 
+use super::swap::vanished_is_changed;
 use super::{VaultFolder, platform};
 use crate::inject::crash_point;
 use crate::model::{ContentHash, Fingerprint, NotePath};
@@ -41,12 +42,39 @@ pub struct Write {
     pub stamp: Stamp,
 }
 
+/// A write to any file of the vault, also a hidden or a large one.
+#[derive(Debug, Clone, Copy)]
+pub struct Put<'a> {
+    pub relative: &'a str,
+    pub content: Content<'a>,
+    pub expected: Expected,
+    pub stamp: Stamp,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Content<'a> {
+    Bytes(&'a [u8]),
+    /// What a file outside the vault holds.
+    File(&'a Path),
+}
+
+impl Content<'_> {
+    pub fn hash(self) -> io::Result<ContentHash> {
+        match self {
+            Self::Bytes(bytes) => Ok(ContentHash::of(bytes)),
+            Self::File(file) => ContentHash::of_stream(fs::File::open(file)?),
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
     #[error("it changed after it was read")]
     Changed,
     #[error("a file of that name exists")]
     Exists,
+    #[error("another program has it open for writing")]
+    InUse,
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -61,27 +89,48 @@ enum Flush {
 }
 
 impl VaultFolder {
-    /// Each write is whole or not at all, and durable on return. Results are in the order given.
+    /// As [`Self::put_all`], but leaves a read-only file alone.
     pub fn write_all(&self, writes: &[Write]) -> Vec<Result<(), WriteError>> {
+        let allowed: Vec<_> = writes
+            .iter()
+            .map(|write| self.check_writable(write.path.as_str(), write.expected))
+            .collect();
+        let puts =
+            writes.iter().zip(&allowed).filter(|(_, allowed)| allowed.is_ok()).map(|(write, _)| {
+                Put {
+                    relative: write.path.as_str(),
+                    content: Content::Bytes(&write.bytes),
+                    expected: write.expected,
+                    stamp: write.stamp,
+                }
+            });
+        let mut results = self.put_all(&puts.collect::<Vec<_>>()).into_iter();
+        allowed
+            .into_iter()
+            .filter_map(|it| if it.is_ok() { results.next() } else { Some(it) })
+            .collect()
+    }
+
+    /// Each write is whole or not at all, and durable on return. Results are in the order given.
+    pub fn put_all(&self, writes: &[Put]) -> Vec<Result<(), WriteError>> {
         let flush = if writes.len() >= BULK && platform::is_local(&self.root) {
             Flush::Together
         } else {
             Flush::Each
         };
-        let stage = |write: &Write| {
-            self.prepare(write.path.as_str(), &write.bytes, write.expected, write.stamp, flush)
-        };
-        let mut staged: Vec<_> = writes.par_iter().map(stage).collect();
+        let mut staged: Vec<_> =
+            writes.par_iter().map(|write| self.prepare(write, flush)).collect();
         if flush == Flush::Together
             && let Err(cause) = platform::sync_all(&self.root)
         {
             staged.fill_with(|| Err(io::Error::new(cause.kind(), cause.to_string()).into()));
         }
-        let put = |(write, staged): (&Write, Result<_, _>)| {
-            self.swap(write.path.as_str(), staged?, write.expected)
+        let put = |(write, staged): (&Put, Result<_, _>)| {
+            self.swap(write.relative, staged?, write.expected)
         };
         let results = writes.par_iter().zip(staged).map(put).collect();
-        let folders: BTreeSet<&str> = writes.iter().map(|write| write.path.folder()).collect();
+        let folders: BTreeSet<&str> =
+            writes.iter().map(|it| it.relative.rsplit_once('/').unwrap_or_default().0).collect();
         for folder in folders {
             platform::sync_folder(&self.join(folder));
         }
@@ -95,18 +144,23 @@ impl VaultFolder {
         bytes: &[u8],
         expected: Expected,
     ) -> Result<(), WriteError> {
-        self.put(relative, bytes, expected, Stamp::Now)?;
-        platform::sync_folder(self.join(relative).parent().unwrap_or(&self.root));
-        Ok(())
+        self.check_writable(relative, expected)?;
+        self.put(Put { relative, content: Content::Bytes(bytes), expected, stamp: Stamp::Now })
+    }
+
+    pub fn put(&self, write: Put) -> Result<(), WriteError> {
+        self.put_all(&[write]).into_iter().collect()
+    }
+
+    pub fn set_executable(&self, relative: &str, is_executable: bool) -> io::Result<()> {
+        platform::set_executable(&self.join(relative), is_executable)
     }
 
     /// Removes a file that still has this hash, and then the folders that this leaves empty.
-    pub fn remove(&self, path: &NotePath, hash: ContentHash) -> Result<(), WriteError> {
-        self.confirm(path.as_str(), hash)?;
-        // Race: a save between this comparison and the removal is lost.
-        fs::remove_file(self.absolute(path))?;
+    pub fn remove(&self, relative: &str, hash: ContentHash) -> Result<(), WriteError> {
+        self.unlink(relative, hash)?;
         crash_point("file-removed");
-        self.prune_folders(path);
+        self.prune_folders(relative);
         Ok(())
     }
 
@@ -121,7 +175,7 @@ impl VaultFolder {
         self.create_folders(to.as_str())?;
         let (old, new) = (self.absolute(from), self.absolute(to));
         if is_itself { fs::rename(old, new) } else { platform::rename_to_new(&old, &new) }
-            .inspect_err(|_| self.prune_folders(to))?;
+            .inspect_err(|_| self.prune_folders(to.as_str()))?;
         for path in [to, from] {
             platform::sync_folder(&self.join(path.folder()));
         }
@@ -152,65 +206,53 @@ impl VaultFolder {
             if self.join(&place).symlink_metadata().is_err() {
                 break;
             }
-            place = format!("{TRASH}/{} {number}.md", path.stem());
+            let name = path.file_name();
+            let (stem, ending) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+            place = format!("{TRASH}/{stem} {number}{ending}");
         }
         place
     }
 
     /// Removes what a killed process left. The caller holds the write lock, so none is in use.
     pub fn sweep(&self, temporary: &[PathBuf]) {
-        for path in temporary {
+        // No scan looks into Lorekeep's own hidden folder.
+        let own = self.join(".lorekeep").read_dir().into_iter().flatten().flatten();
+        let own = own.filter(|it| it.file_name().to_str().is_some_and(is_temporary_name));
+        for path in temporary.iter().cloned().chain(own.map(|it| it.path())) {
             let _ = fs::remove_file(path);
         }
     }
 
-    fn prune_folders(&self, path: &NotePath) {
-        for (end, _) in path.as_str().rmatch_indices('/') {
-            if fs::remove_dir(self.join(&path.as_str()[..end])).is_err() {
+    fn prune_folders(&self, relative: &str) {
+        for (end, _) in relative.rmatch_indices('/') {
+            if fs::remove_dir(self.join(&relative[..end])).is_err() {
                 return;
             }
         }
     }
 
-    fn put(
-        &self,
-        relative: &str,
-        bytes: &[u8],
-        expected: Expected,
-        stamp: Stamp,
-    ) -> Result<(), WriteError> {
-        self.swap(relative, self.prepare(relative, bytes, expected, stamp, Flush::Each)?, expected)
-    }
-
-    fn prepare(
-        &self,
-        relative: &str,
-        bytes: &[u8],
-        expected: Expected,
-        stamp: Stamp,
-        flush: Flush,
-    ) -> Result<TempPath, WriteError> {
-        self.check_folders(relative)?;
-        let target = self.join(relative);
-        let old = match expected {
-            Expected::Absent => {
-                self.create_folders(relative)?;
-                None
-            }
-            Expected::Hash(_) => Some(target.symlink_metadata().map_err(vanished_is_changed)?),
-        };
-        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+    fn check_writable(&self, relative: &str, expected: Expected) -> Result<(), WriteError> {
+        let is_read_only =
+            || self.join(relative).symlink_metadata().is_ok_and(|it| it.permissions().readonly());
+        if expected != Expected::Absent && is_read_only() {
             return Err(
                 io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only").into()
             );
         }
-        Ok(stage(
-            target.parent().unwrap_or(&self.root),
-            bytes,
-            old.and(Some(&target)),
-            stamp,
-            flush,
-        )?)
+        Ok(())
+    }
+
+    fn prepare(&self, write: &Put, flush: Flush) -> Result<TempPath, WriteError> {
+        self.check_folders(write.relative)?;
+        let target = self.join(write.relative);
+        let old = (write.expected != Expected::Absent).then_some(target.as_path());
+        if old.is_none() {
+            self.create_folders(write.relative)?;
+        }
+        let staged =
+            stage(target.parent().unwrap_or(&self.root), write.content, old, write.stamp, flush);
+        staged
+            .map_err(|cause| if old.is_some() { vanished_is_changed(cause) } else { cause.into() })
     }
 
     fn swap(&self, relative: &str, staged: TempPath, expected: Expected) -> Result<(), WriteError> {
@@ -223,12 +265,7 @@ impl VaultFolder {
                     _ => failure.error.into(),
                 })?
             }
-            Expected::Hash(hash) => {
-                self.confirm(relative, hash)?;
-                // Race: an editor's save between this comparison and the rename is overwritten.
-                // No portable call swaps a file only if it is unchanged.
-                staged.persist(&target).map_err(|failure| failure.error)?;
-            }
+            Expected::Hash(hash) => self.replace(relative, staged, hash)?,
         }
         crash_point("write-renamed");
         Ok(())
@@ -256,32 +293,33 @@ impl VaultFolder {
         }
         Ok(())
     }
+}
 
-    fn confirm(&self, relative: &str, hash: ContentHash) -> Result<(), WriteError> {
-        let current = self.read_checked(relative).map_err(vanished_is_changed)?;
-        if ContentHash::of(current) == hash { Ok(()) } else { Err(WriteError::Changed) }
-    }
+pub(super) fn stage_name() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(TEMPORARY_PREFIX).suffix(TEMPORARY_SUFFIX);
+    builder
 }
 
 fn stage(
     folder: &Path,
-    bytes: &[u8],
+    content: Content,
     old: Option<&Path>,
     stamp: Stamp,
     flush: Flush,
 ) -> io::Result<TempPath> {
     // Opened here rather than by tempfile, so that a new note gets the user's usual permissions
     // and an error does not name the temporary file.
-    let mut staged = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .suffix(TEMPORARY_SUFFIX)
-        .make_in(folder, |path| fs::File::create_new(path))?;
+    let mut staged = stage_name().make_in(folder, |path| fs::File::create_new(path))?;
     let file = staged.as_file_mut();
     if let Some(old) = old {
         platform::inherit(file, old)?;
     }
     crash_point("write-begun");
-    file.write_all(bytes)?;
+    match content {
+        Content::Bytes(bytes) => file.write_all(bytes)?,
+        Content::File(source) => drop(io::copy(&mut fs::File::open(source)?, file)?),
+    }
     if stamp == Stamp::Settled {
         // Where times cannot be set, the file is read once more; nothing else depends on it.
         let _ = file.set_modified(
@@ -292,10 +330,6 @@ fn stage(
         file.sync_all()?;
     }
     Ok(staged.into_temp_path())
-}
-
-fn vanished_is_changed(error: io::Error) -> WriteError {
-    if error.kind() == io::ErrorKind::NotFound { WriteError::Changed } else { error.into() }
 }
 
 pub(super) fn is_temporary_name(name: &str) -> bool {

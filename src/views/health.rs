@@ -15,6 +15,9 @@ const MOST_SHOWN: usize = 20;
 /// Of one group of clashing or identical notes, so that it stays a line or two.
 const MOST_MEMBERS: usize = 5;
 
+pub const NONE_FOUND: &str =
+    "No fault was found in the notes. Whether they are backed up is not checked here.";
+/// Stands in the notes that version 0.1 wrote, and is no more typed by a person than the above.
 pub const ALL_WELL: &str = "All is well. Nothing needs your attention.";
 pub const ABOUT_CLASHES: &str = "The notes on each line claim the same topic, and the first one \
     counts as its owner. Merge them, archive the others, or give each a key of its own.";
@@ -32,7 +35,7 @@ pub fn page(snapshot: &Snapshot) -> Page {
     sections.extend(by_code.iter().map(|(&code, found)| problems(&linker, code, found)));
     sections.push(groups(&linker, ProblemCode::Duplicate, ABOUT_COPIES, snapshot.copies));
     if sections.iter().all(String::is_empty) {
-        sections.push(ALL_WELL.to_owned());
+        sections.push(NONE_FOUND.to_owned());
     }
     sections.extend((!snapshot.config.vault_index).then(|| snapshot.limits.to_owned()));
     Page { content: paragraphs(linker.home().into_iter().chain(sections)), path }

@@ -3,6 +3,7 @@
 //! `plan` chooses the maps that fit the budget, `listing` cuts long lists into pages, and `names`
 //! gives each page a file. Whatever comes from a note reaches a page through `text` or `link`.
 
+mod annotations;
 mod chart;
 mod draft;
 mod entries;
@@ -18,6 +19,7 @@ mod order;
 mod plan;
 mod roster;
 mod subjects;
+pub mod sync_status;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -25,6 +27,7 @@ mod typed;
 
 use std::collections::BTreeSet;
 
+pub use annotations::{LineHashes, Listed, typed_since, typed_text};
 pub use draft::{Pages, Worded};
 pub use names::{Landmark, is_generated_name};
 pub use roster::Roster;

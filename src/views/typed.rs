@@ -6,8 +6,9 @@ use super::text::{SEPARATOR, is_escaped};
 use super::{RETIRED_PAGE, chart, entries, health, log};
 use crate::privacy::Digest;
 
-const SENTENCES: [&str; 6] = [
+const SENTENCES: [&str; 7] = [
     entries::NO_MATCH,
+    health::NONE_FOUND,
     health::ALL_WELL,
     health::ABOUT_CLASHES,
     health::ABOUT_COPIES,

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use super::events::Hint;
 use super::timer::Timer;
-use super::{POLL_INTERVAL, Report, Watcher};
+use super::{POLL_INTERVAL, Report, Watcher, desktop};
 use crate::engine::{Commits, GitJob, Held, Trouble, TroubleKind, Versioned};
 
 /// Someone who types for an hour still gets commits.
 const COMMIT_LONGEST: Duration = Duration::from_secs(600);
+/// How soon a merge that waits for a typist is tried again.
+const TYPING_PAUSE: Duration = Duration::from_secs(3);
 /// How long a stop waits for the last push.
 const FAREWELL: Duration = Duration::from_secs(10);
 
@@ -20,6 +22,10 @@ pub(super) struct GitWork {
     /// The trouble that was last told, so that each is told once, and whether the remote had it.
     told: Option<(Trouble, bool)>,
     held: Vec<Held>,
+    /// The kinds of trouble that a desktop notification has told of, while they last.
+    notified: Vec<TroubleKind>,
+    /// Since when a merge has waited for a note that is being typed in.
+    waiting_since: Option<Instant>,
     commits: Option<Commits>,
 }
 
@@ -61,7 +67,8 @@ impl Watcher<'_> {
         // Whole, so that no map names a note that git was just told to ignore.
         (self.timers.generate, self.needs_whole_generation) = (Timer::default(), true);
         self.generate(now);
-        self.start_job(remote);
+        let is_patient = self.git.waiting_since.is_none_or(|since| now - since < COMMIT_LONGEST);
+        self.start_job(GitJob { remote, is_patient, ..GitJob::default() });
     }
 
     /// Whether commits are on. Tells once that they are left to the plugin.
@@ -73,8 +80,31 @@ impl Watcher<'_> {
         commits == Commits::On && self.failure.is_none()
     }
 
-    fn start_job(&mut self, remote: bool) {
-        let job = GitJob { remote, ..GitJob::default() };
+    /// Once for each kind of trouble that needs a person, and again only after it has ended.
+    fn notify(&mut self, done: &Versioned, was_remote: bool) {
+        let mut troubles: Vec<Trouble> = done.troubles().filter(Trouble::needs_a_person).collect();
+        let copies = done.exchanged.iter().flat_map(|it| &it.conflicts);
+        troubles.extend(copies.map(|it| {
+            Trouble::new(
+                TroubleKind::Interrupted,
+                format!("both devices changed {}", it.path),
+                "Its conflict copy has the other version.",
+            )
+        }));
+        if was_remote || self.engine.settings.config.git.sync_seconds.is_none() {
+            self.git.notified.retain(|kind| troubles.iter().any(|it| it.kind == *kind));
+        }
+        if let Some(new) = troubles.iter().find(|it| !self.git.notified.contains(&it.kind)) {
+            let vault = self.engine.vault.root().file_name().unwrap_or_default().to_string_lossy();
+            desktop::notify(
+                &format!("Lorekeep needs you in {vault}"),
+                &format!("{}. {}", new.message, new.hint),
+            );
+            self.git.notified = troubles.iter().map(|it| it.kind).collect();
+        }
+    }
+
+    fn start_job(&mut self, job: GitJob) {
         let (engine, asked, sender) = (self.engine.unobserved(), job.clone(), self.sender.clone());
         let thread = std::thread::spawn(move || {
             let done = engine.keep_in_git(&asked);
@@ -89,8 +119,13 @@ impl Watcher<'_> {
         let done = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         let (now, config) = (Instant::now(), &self.engine.settings.config.git);
         if let Some(interval) = config.sync_seconds.filter(|_| job.remote) {
-            self.timers.exchange.start(now, interval.duration());
+            let pause = if done.is_unfinished { TYPING_PAUSE } else { Duration::MAX };
+            self.timers.exchange.start(now, interval.duration().min(pause));
+            self.git.waiting_since =
+                self.git.waiting_since.or(Some(now)).filter(|_| done.is_unfinished);
         }
+        self.notify(&done, job.remote && !done.is_unfinished);
+        let config = &self.engine.settings.config.git;
         for commit in &done.commits {
             (self.report)(Report::Committed(commit));
         }
@@ -136,7 +171,8 @@ impl Watcher<'_> {
         if !self.check_commits() {
             return;
         }
-        self.start_job(self.engine.settings.config.git.sync_seconds.is_some());
+        let remote = self.engine.settings.config.git.sync_seconds.is_some();
+        self.start_job(GitJob { remote, ..GitJob::default() });
         let start = Instant::now();
         while start.elapsed() < FAREWELL
             && self.git.running.as_ref().is_some_and(|(thread, _)| !thread.is_finished())

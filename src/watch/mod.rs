@@ -1,6 +1,7 @@
 //! The main job: listens for changes, indexes them promptly, and generates once the vault is quiet.
 //! Events are only hints to look at the disk.
 
+mod desktop;
 mod events;
 mod footing;
 mod git;

@@ -49,6 +49,7 @@ pub fn standing(standing: &GitStanding) -> Value {
         "branch": standing.branch,
         "pending": standing.pending,
         "staged": standing.staged,
+        "left": standing.left,
         "remote": remote,
         "troubles": standing.troubles.iter().map(trouble).collect::<Vec<_>>(),
     })

@@ -12,7 +12,7 @@ pub struct Model {
 
 impl Model {
     pub fn put(&mut self, path: &str, bytes: &[u8]) {
-        self.files.insert(path.into(), Bytes(without_block_contents(bytes)));
+        self.files.insert(path.into(), without_typed_lines(&Bytes(without_block_contents(bytes))));
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -33,6 +33,17 @@ impl Model {
         notes.retain(|path| words.iter().any(|word| holds(&self.files[path], word)));
         notes
     }
+}
+
+/// What was typed in a block moves to just below it, at a pass that the model cannot foresee.
+pub fn without_typed_lines(file: &Bytes) -> Bytes {
+    let mut is_below = false;
+    let lines = text(file).split_inclusive('\n').filter(|line| {
+        let is_moved = is_below && (line.trim().is_empty() || line.starts_with("Typed "));
+        is_below = is_moved || line.starts_with("<!-- lorekeep:end");
+        !is_moved
+    });
+    Bytes(lines.collect::<String>().into())
 }
 
 pub fn text(file: &Bytes) -> &str {

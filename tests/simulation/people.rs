@@ -128,7 +128,7 @@ impl History {
         let mut hosts = self.model.notes();
         hosts.retain(|path| model::holds(&self.model.files[path], END));
         if !hosts.is_empty() {
-            let (path, line) = (self.random.pick(&hosts), format!("Typed {}", self.word()));
+            let (path, line) = (self.random.pick(&hosts), format!("Typed t{}", self.word()));
             self.tell(format!("type {line:?} in the block of {path}"));
             self.vault.replace(path, END, &format!("{line}\n{END}"));
             self.typed.push(line);

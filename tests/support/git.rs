@@ -48,6 +48,50 @@ impl Vault {
         report
     }
 
+    /// Sets up the filter `crypt`. Like git-crypt's, its blobs are binary.
+    pub fn with_crypt_filter(self) -> Self {
+        let filter = "[filter \"crypt\"]\nclean = gzip -n\nsmudge = gzip -d\n";
+        let config = self.outside("home/.gitconfig");
+        std::fs::write(&config, std::fs::read_to_string(&config).unwrap() + filter).unwrap();
+        self
+    }
+
+    /// The type and the bytes of every object on the remote that lies beside this vault.
+    pub fn remote_objects(&self) -> Vec<(String, String)> {
+        let mut command = self.program("git");
+        command.current_dir(self.outside("remote.git")).args([
+            "cat-file",
+            "--batch-all-objects",
+            "--batch",
+        ]);
+        let output = command.output().unwrap().stdout;
+        let (mut objects, mut rest) = (Vec::new(), &output[..]);
+        while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
+            let header: Vec<&str> = str::from_utf8(&rest[..end]).unwrap().split(' ').collect();
+            let body;
+            (body, rest) = rest[end + 1..].split_at(header[2].parse::<usize>().unwrap() + 1);
+            objects.push((header[1].to_owned(), String::from_utf8_lossy(body).into_owned()));
+        }
+        assert!(!objects.is_empty());
+        objects
+    }
+
+    pub fn remote_holds(&self, part: &str) -> bool {
+        self.remote_objects().iter().any(|(_, bytes)| bytes.contains(part))
+    }
+
+    /// An exchange that needs a person. Gives the first trouble's code and message.
+    #[track_caller]
+    pub fn stopped_exchange(&self) -> String {
+        let trouble = &self.fails(3, &["sync", "--remote", "--json"]).json()["git"]["troubles"][0];
+        format!("{}: {}", trouble["code"].as_str().unwrap(), trouble["message"].as_str().unwrap())
+    }
+
+    pub fn status_note(&self) -> String {
+        let path = self.snapshot().into_keys().find(|path| path.contains("/Sync Status ("));
+        self.read(&path.expect("there is a status note"))
+    }
+
     /// Writes a shell script that can be run. Another process makes it, since a file that was open
     /// for writing here while a test forked could not be run.
     #[cfg(unix)]
@@ -59,12 +103,26 @@ impl Vault {
 
 /// Two clones of one bare remote, which lies beside the first as `remote.git`.
 pub fn two_devices(fixture: &str) -> [Vault; 2] {
-    let (laptop, desktop) = (Vault::committed(fixture), Vault::new(""));
+    let [laptop, desktop] = [fixture, ""].map(|it| Vault::new(it).with_crypt_filter());
+    laptop.configure(QUICK_COMMITS);
+    laptop.run(&["init", "--git"]);
     let remote = laptop.outside("remote.git").display().to_string();
-    laptop.git(&["init", "--bare", &remote]);
+    laptop.git(&["init", "--bare", "--template=", &remote]);
     laptop.git(&["remote", "add", "origin", &remote]);
     laptop.exchange();
     desktop.git(&["clone", &remote, "."]);
     desktop.exchange();
     [laptop, desktop]
+}
+
+/// A clone of the first device's remote, with plain git and no Lorekeep.
+pub fn phone_of(first: &Vault) -> Vault {
+    let phone = Vault::new("").with_crypt_filter();
+    phone.git(&["clone", first.outside("remote.git").to_str().unwrap(), "."]);
+    phone
+}
+
+/// Made up, and in two parts so that no scanner takes this file for a leak.
+pub fn made_up_token() -> String {
+    format!("{}{}", "ghp_", "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC3")
 }

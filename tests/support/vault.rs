@@ -225,12 +225,22 @@ impl Vault {
         files::snapshot(&self.root())
     }
 
+    /// Less the status note, which each device has for itself.
     pub fn files(&self) -> Files {
-        self.snapshot().into_iter().map(|(path, (bytes, _))| (path, bytes)).collect()
+        self.snapshot()
+            .into_iter()
+            .filter(|(path, _)| !path.contains("/Sync Status ("))
+            .map(|(path, (bytes, _))| (path, bytes))
+            .collect()
     }
 
     pub fn without_logs(&self) -> Files {
-        self.files().into_iter().filter(|(path, _)| !path.starts_with("Lorekeep/Log/")).collect()
+        self.files()
+            .into_iter()
+            .filter(|(path, _)| {
+                !path.starts_with("Lorekeep/Log/") && path != "Lorekeep/.gitattributes"
+            })
+            .collect()
     }
 
     /// What people wrote: the files outside `Lorekeep/`, with their blocks emptied.

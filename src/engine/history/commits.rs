@@ -1,16 +1,22 @@
 //! Follows a file back through git. `git log --follow` loses the trail at merges, and takes a note
 //! for a copy of its template, so renames are looked up here one at a time.
 
-use super::{Archive, Source, Version};
+use std::collections::HashMap;
+
+use super::{Archive, Body, Source, Version};
 use crate::engine::Result;
 use crate::engine::versions::Keeper;
-use crate::git::{ObjectId, PendingKind, Touch};
+use crate::git::{LFS, ObjectId, PendingKind, Touch};
 use crate::model::NotePath;
+use crate::note::Decoded;
+use crate::vault::NOTE_LIMIT;
 
 /// The share of lines by which a file counts as a deleted one that moved, as in git.
 const ALIKE: f32 = 0.5;
 /// The most deleted files to compare with.
 const MOST_COMPARED: usize = 200;
+/// Of all versions together. Older ones are listed without a diff, and can still be restored.
+const MOST_BYTES: u64 = 128 << 20;
 /// Ends the search if names went round in a circle.
 const MOST_MOVES: usize = 50;
 
@@ -56,21 +62,25 @@ impl Archive<'_> {
             }
         }
 
-        let ids =
-            found.iter().flat_map(|(_, blob, touch)| [blob].into_iter().chain(&touch.replaced));
-        let mut contents = repository.blobs(&ids.collect::<Vec<_>>())?.into_iter();
+        let blobs = found.iter().flat_map(|(path, blob, touch)| {
+            [blob].into_iter().chain(&touch.replaced).map(move |id| (path, id))
+        });
+        let bodies = read_bodies(keeper, &blobs.collect::<Vec<_>>())?;
+        let body = |id: &ObjectId| {
+            bodies.get(id).map_or(Body::Unread(Some(id.clone())), |it| Body::Read(it.clone()))
+        };
         let version = |(path, blob, touch)| {
             let Touch { commit: id, time, author, subject, replaced, .. } = touch;
-            let (bytes, parent) = (contents.next()?, replaced.and_then(|_| contents.next()));
-            Some(Version {
+            let (body, parent) = (body(&blob), replaced.as_ref().map(body));
+            Version {
                 time,
                 path,
-                bytes,
+                body,
                 parent,
                 source: Source::Commit { id, blob, author, subject },
-            })
+            }
         };
-        Ok(found.into_iter().filter_map(version).collect())
+        Ok(found.into_iter().map(version).collect())
     }
 
     /// Where a file that is gone from `path` lives on, if git saw it move.
@@ -91,6 +101,34 @@ impl Archive<'_> {
         let paths = keeper.repository.removed_paths(head)?.into_iter().chain(vanished(keeper)?);
         Ok(paths.filter_map(|path| keeper.visible(&path)).collect())
     }
+}
+
+/// Those that fit in memory, newest first. An attachment in LFS is not downloaded to be listed.
+fn read_bodies(
+    keeper: &Keeper,
+    blobs: &[(&NotePath, &ObjectId)],
+) -> Result<HashMap<ObjectId, Vec<u8>>> {
+    let (repository, filters) = (&keeper.repository, keeper.repository.filters());
+    let paths: Vec<String> =
+        blobs.iter().map(|(path, _)| keeper.in_repository(path.as_str())).collect();
+    let names = filters.names(paths.iter().map(String::as_str))?;
+    let mut sizes = repository.sizes(blobs.iter().map(|it| it.1))?;
+    let (mut bodies, mut plain, mut room) = (HashMap::new(), Vec::new(), MOST_BYTES);
+    for (&(path, id), at) in blobs.iter().zip(&paths) {
+        let Some(size) = sizes.remove(id).filter(|size| *size <= NOTE_LIMIT.min(room)) else {
+            continue;
+        };
+        room -= size;
+        match names.get(at) {
+            None => plain.push(id),
+            Some(name) if name == LFS && !path.is_note() => {}
+            // One that the filter cannot read is still listed.
+            Some(_) => bodies
+                .extend(filters.read(id, at, NOTE_LIMIT).ok().flatten().map(|it| (id.clone(), it))),
+        }
+    }
+    bodies.extend(plain.iter().map(|&id| id.clone()).zip(repository.blobs(&plain)?));
+    Ok(bodies)
 }
 
 /// The commit's parent and both paths, if the commit holds a rename that `is_wanted`.
@@ -128,17 +166,17 @@ fn uncommitted_origin(
         return Ok(None);
     }
     let files = keeper.repository.files_in(head)?;
-    gone.retain(|other| files.contains_key(other));
+    let sizes =
+        keeper.repository.sizes(gone.iter().filter_map(|other| Some(&files.get(other)?.id)))?;
+    let is_near = |size: &u64| *size <= 4 * current.len() as u64 + 4096;
+    gone.retain(|other| files.get(other).and_then(|it| sizes.get(&it.id)).is_some_and(is_near));
     gone.sort_by_key(|other| !other.ends_with(path.file_name()));
     gone.truncate(MOST_COMPARED);
     let ids: Vec<&ObjectId> = gone.iter().filter_map(|other| Some(&files.get(other)?.id)).collect();
     let likeness = |bytes: &[u8]| {
-        let [old, new] = [bytes, current].map(String::from_utf8_lossy);
+        let [old, new] = [bytes, current].map(|bytes| Decoded::new(bytes).text);
         let patience = std::time::Duration::from_millis(50);
-        similar::TextDiff::configure()
-            .timeout(patience)
-            .diff_lines(old.as_ref(), new.as_ref())
-            .ratio()
+        similar::TextDiff::configure().timeout(patience).diff_lines(&old, &new).ratio()
     };
     let scored = keeper.repository.blobs(&ids)?.into_iter().map(|bytes| likeness(&bytes)).zip(gone);
     // The first of equals, which has the same name if any does.

@@ -21,7 +21,9 @@ pub struct History {
     /// The path that was asked for, if the file has since moved from there.
     pub left: Option<NotePath>,
     /// `None` if the file is deleted.
-    pub current: Option<Vec<u8>>,
+    pub current: Option<Body>,
+    /// What git would store for the file as it is.
+    blob: Option<ObjectId>,
     /// Newest first.
     pub versions: Vec<Version>,
 }
@@ -32,10 +34,35 @@ pub struct Version {
     pub time: Timestamp,
     /// Where the file lay then.
     pub path: NotePath,
-    pub bytes: Vec<u8>,
+    pub body: Body,
     /// What its commit changed, which after a merge need not be the next version in the list.
-    parent: Option<Vec<u8>>,
+    parent: Option<Body>,
     pub source: Source,
+}
+
+/// What a version holds, as git's filters give it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Body {
+    Read(Vec<u8>),
+    /// Too large for memory, or in LFS. It is known by the blob that git has, or would make of it.
+    Unread(Option<ObjectId>),
+}
+
+impl Body {
+    const EMPTY: &'static Self = &Self::Read(Vec::new());
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Read(bytes) => Some(bytes),
+            Self::Unread(_) => None,
+        }
+    }
+
+    /// From no file, if there is no `earlier` one.
+    pub fn diff_from(&self, earlier: Option<&Self>) -> Diff {
+        let sides = earlier.unwrap_or(Self::EMPTY).bytes().zip(self.bytes());
+        sides.map_or(Diff::BINARY, |(old, new)| Diff::between(old, new))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -48,16 +75,21 @@ impl History {
     /// Each version, with what it changed in the one before.
     pub fn with_diffs(&self) -> impl Iterator<Item = (&Version, Diff)> {
         self.versions.iter().enumerate().map(|(index, version)| {
-            let older = self.versions.get(index + 1).map_or(&[][..], |older| &older.bytes);
-            (version, Diff::between(version.parent.as_deref().unwrap_or(older), &version.bytes))
+            let older = self.versions.get(index + 1).map(|older| &older.body);
+            (version, version.body.diff_from(version.parent.as_ref().or(older)))
         })
     }
 
     /// `None` if the file is deleted, or is as in its newest version.
     pub fn since_newest(&self) -> Option<Diff> {
-        let (newest, current) = (&self.versions.first()?.bytes, self.current.as_ref()?);
-        let diff = Diff::between(newest, current);
-        (newest != current && diff.text.as_deref() != Some("")).then_some(diff)
+        let (newest, current) = (self.versions.first()?, self.current.as_ref()?);
+        let diff = current.diff_from(Some(&newest.body));
+        (!self.is_as_in(newest) && diff.text.as_deref() != Some("")).then_some(diff)
+    }
+
+    fn is_as_in(&self, version: &Version) -> bool {
+        let is_same_blob = matches!(&version.source, Source::Commit { blob, .. } if Some(blob) == self.blob.as_ref());
+        is_same_blob || self.current.as_ref() == Some(&version.body)
     }
 }
 
@@ -84,10 +116,11 @@ impl Reader<'_> {
         self.check_given(name)?;
         let mut history = Archive::open(self)?.history(name)?;
         if self.engine.audience.is_some() {
-            history.current = history.current.map(|bytes| self.engine.bytes_as_shown(bytes));
-            history.versions.retain(|version| self.gives_version(&version.path, &version.bytes));
+            history.current = history.current.map(|body| self.body_as_shown(body));
+            history.versions.retain(|version| self.gives_version(&version.path, &version.body));
             for version in &mut history.versions {
-                version.bytes = self.engine.bytes_as_shown(std::mem::take(&mut version.bytes));
+                version.body =
+                    self.body_as_shown(std::mem::replace(&mut version.body, Body::Unread(None)));
                 version.parent = None;
                 // A commit's subject names the other notes that it changed.
                 if let Source::Commit { subject, .. } = &mut version.source {
@@ -99,8 +132,16 @@ impl Reader<'_> {
     }
 
     /// An earlier version may have been private.
-    fn gives_version(&self, path: &NotePath, bytes: &[u8]) -> bool {
-        self.engine.audience.is_none() || self.policy.gives(&self.engine.parse(path, bytes).meta)
+    fn gives_version(&self, path: &NotePath, body: &Body) -> bool {
+        let gives = |bytes| self.policy.gives(&self.engine.parse(path, bytes).meta);
+        self.engine.audience.is_none() || body.bytes().map_or(!path.is_note(), gives)
+    }
+
+    fn body_as_shown(&self, body: Body) -> Body {
+        match body {
+            Body::Read(bytes) => Body::Read(self.engine.bytes_as_shown(bytes)),
+            unread => unread,
+        }
     }
 }
 
@@ -169,15 +210,21 @@ impl<'a> Archive<'a> {
     }
 
     fn history_at(&self, path: NotePath) -> Result<History> {
+        let blob = self.git.as_ref().and_then(|(keeper, _)| {
+            keeper.repository.filters().ids_of(&[&keeper.in_repository(path.as_str())]).ok()?.pop()
+        });
         let current = match self.reader.engine.vault.read(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                Some(Body::Unread(blob.clone()))
+            }
             Err(cause) => return Err(Error::Read { path, cause }),
-            Ok(bytes) => Some(bytes),
+            Ok(bytes) => Some(Body::Read(bytes)),
         };
-        let committed = self.committed(&path, current.as_deref())?;
+        let committed = self.committed(&path, current.as_ref().and_then(Body::bytes))?;
         let mut kept = self.replaced(&path)?;
         kept.retain(|version| !repeats_a_commit(version, &committed));
-        Ok(History { path, left: None, current, versions: interleave(kept, committed) })
+        Ok(History { path, left: None, current, blob, versions: interleave(kept, committed) })
     }
 
     fn replaced(&self, path: &NotePath) -> Result<Vec<Version>> {
@@ -185,7 +232,7 @@ impl<'a> Archive<'a> {
         let versions = store.versions(path)?.into_iter().map(|kept| Version {
             time: kept.time,
             path: path.clone(),
-            bytes: kept.bytes,
+            body: Body::Read(kept.bytes),
             parent: None,
             source: Source::Kept { id: kept.id, reason: kept.reason },
         });
@@ -197,7 +244,7 @@ impl<'a> Archive<'a> {
 fn repeats_a_commit(kept: &Version, committed: &[Version]) -> bool {
     let same_second = committed.iter().filter(|commit| commit.time == kept.time);
     let before = committed.iter().find(|commit| commit.time < kept.time);
-    same_second.chain(before).any(|commit| commit.bytes == kept.bytes)
+    same_second.chain(before).any(|commit| commit.body == kept.body)
 }
 
 /// By time, keeping each list's own order, which a wrong clock cannot upset.

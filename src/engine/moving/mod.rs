@@ -15,11 +15,12 @@ pub(super) use self::plan::{plan_mends, unmendable};
 use super::publish::NOT_TO_LOG;
 use super::{Effect, Engine, Error, Lifting, Refresh, Result, Writer};
 use crate::inject::crash_point;
-use crate::model::{Extent, NotePath, Problem, ProblemCode};
+use crate::model::{ContentHash, Extent, NotePath, Problem, ProblemCode};
 use crate::relink::{Blocks, respell};
-use crate::state::write_durably;
+use crate::state::write_json;
 
-const UNFINISHED: &str = "move.json";
+/// Holds a plan for each move that was cut short, under the hash of its arguments.
+const UNFINISHED: &str = "moves";
 /// Kept, so that a crash after the last step does not make the same command fail.
 const FINISHED: &str = "moved.json";
 
@@ -32,20 +33,24 @@ impl Engine {
         effect: Effect,
     ) -> Result<Move> {
         let is_asked = |plan: &Move| plan.asked == [name, destination];
-        if let Some(earlier) = self.saved_move(UNFINISHED) {
+        let saved_as = self
+            .state
+            .path()
+            .join(UNFINISHED)
+            .join(ContentHash::of(format!("{:?}", [name, destination])).short(16));
+        // If the file is not at its new place, the move never began or was undone, and is planned anew.
+        if let Some(earlier) = read_move(&saved_as).filter(|plan| self.has_arrived(plan)) {
             if effect == Effect::Apply {
-                self.edit(effect, |writer, _| Ok(((), writer.finish_move()?)))?;
+                self.edit(effect, |writer, _| Ok(((), writer.finish_move(&earlier, &saved_as)?)))?;
             }
-            if is_asked(&earlier) {
-                return Ok(earlier);
-            }
+            return Ok(earlier);
         }
         self.edit(effect, |writer, reader| {
             let plan = match reader.plan_move(name, destination, lifting) {
                 Err(unknown @ Error::UnknownNote { .. }) => {
                     let is_there = |plan: &Move| self.vault.absolute(&plan.to).exists();
-                    let done =
-                        self.saved_move(FINISHED).filter(|plan| is_asked(plan) && is_there(plan));
+                    let done = read_move(&self.state.path().join(FINISHED))
+                        .filter(|plan| is_asked(plan) && is_there(plan));
                     return Ok((done.ok_or(unknown)?, Vec::new()));
                 }
                 plan => plan?,
@@ -53,52 +58,73 @@ impl Engine {
             if effect == Effect::DryRun || plan.from == plan.to {
                 return Ok((plan, Vec::new()));
             }
-            let saved = serde_json::to_vec(&plan).map_err(io::Error::from);
-            saved
-                .and_then(|bytes| write_durably(&self.state.path().join(UNFINISHED), &bytes))
-                .map_err(|cause| self.state_error(cause))?;
+            self.check_closed(&plan.mends)?;
+            write_json(&saved_as, &plan).map_err(|cause| self.state_error(cause))?;
             crash_point("move-planned");
-            Ok((plan, writer.finish_move()?))
+            if let Err(cause) = self.vault.rename(&plan.from, &plan.to) {
+                // Nothing has changed, so there is nothing to finish.
+                let _ = fs::remove_file(&saved_as);
+                return Err(Error::Write { path: plan.to.to_string(), cause });
+            }
+            let changed = writer.finish_move(&plan, &saved_as)?;
+            Ok((plan, changed))
         })
     }
 
-    fn saved_move(&self, file: &str) -> Option<Move> {
-        serde_json::from_slice(&fs::read(self.state.path().join(file)).ok()?).ok()
+    fn has_arrived(&self, plan: &Move) -> bool {
+        self.vault.absolute(&plan.to).exists()
+            && self.vault.spelling(&plan.to).is_none_or(|real| real == plan.to)
     }
 
-    pub(super) fn unfinished_move(&self) -> Option<Problem> {
-        let Move { from, to, .. } = self.saved_move(UNFINISHED)?;
-        let message = format!("its move from {from} was cut short, so some links are not mended");
-        Some(Problem::new(ProblemCode::Unwritten, to, message, "Run the same `lorekeep mv` again."))
+    /// So that a command is refused whole, and does not stop half way.
+    pub(super) fn check_closed(&self, mends: &[Mend]) -> Result<()> {
+        match mends.iter().find(|mend| self.vault.is_in_use(mend.path.as_str())) {
+            None => Ok(()),
+            Some(Mend { path, .. }) => Err(Error::refused(
+                format!("{path} has links to mend, and another program has it open for writing"),
+                "Nothing was changed. Close it there, and run this again.",
+            )),
+        }
+    }
+
+    pub(super) fn unfinished_moves(&self) -> Vec<Problem> {
+        let files = self.state.path().join(UNFINISHED).read_dir().into_iter().flatten().flatten();
+        let plans =
+            files.filter_map(|file| read_move(&file.path())).filter(|plan| self.has_arrived(plan));
+        let problem = |Move { from, to, asked, .. }| {
+            let message =
+                format!("its move from {from} was cut short, so some links are not mended");
+            Problem::new(
+                ProblemCode::Unwritten,
+                to,
+                message,
+                format!("Run `lorekeep mv {:?} {:?}` again.", asked[0], asked[1]),
+            )
+        };
+        plans.map(problem).collect()
     }
 }
 
+fn read_move(file: &Path) -> Option<Move> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
 impl Writer<'_> {
-    /// Carries out the saved plan, if there is one, and gives the paths that changed.
-    fn finish_move(&self) -> Result<Vec<NotePath>> {
+    /// All that follows the rename. Gives the paths that changed.
+    fn finish_move(&self, plan: &Move, saved_as: &Path) -> Result<Vec<NotePath>> {
         let engine = self.engine;
-        let Some(plan) = engine.saved_move(UNFINISHED) else { return Ok(Vec::new()) };
-        let state = |file| engine.state.path().join(file);
-        let exists = |path: &NotePath| Path::exists(&engine.vault.absolute(path));
-        let has_arrived =
-            exists(&plan.to) && engine.vault.spelling(&plan.to).is_none_or(|real| real == plan.to);
-        if !has_arrived && let Err(cause) = engine.vault.rename(&plan.from, &plan.to) {
-            // Nothing has changed, so there is nothing to finish.
-            let _ = fs::remove_file(state(UNFINISHED));
-            return Err(Error::Write { path: plan.to.to_string(), cause });
-        }
         crash_point("move-renamed");
         // Indexed before any link changes, so that each note is known by its hash to have moved.
         let ends = [plan.from.clone(), plan.to.clone()];
-        self.refresh(&Refresh::of(Extent::Paths(ends.into())))?;
+        self.refresh(&Refresh::of(Extent::Paths(ends.clone().into())))?;
         // The plan was refused if it lifted a limit that its owner did not mean to.
         engine.change_inherited(|inherited| drop(inherited.release(&plan.to)))?;
         self.take_changes()?;
         self.mend_links(&plan.mends, plan.blocks, "mv")?;
         crash_point("move-mended");
-        fs::rename(state(UNFINISHED), state(FINISHED))
+        fs::rename(saved_as, engine.state.path().join(FINISHED))
             .map_err(|cause| engine.state_error(cause))?;
-        Ok(vec![plan.from, plan.to])
+        Ok(ends.into())
     }
 
     /// Reads each file afresh, so that it can be repeated, and keeps any edit made since the plan.

@@ -169,7 +169,7 @@ fn mentions(
     };
     let names_it = |file: &&str| {
         let bytes = vault.read_hidden(file).ok().flatten().unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = crate::note::Decoded::new(&bytes).text;
         let mut lines =
             text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#'));
         lines.any(|line| names.iter().any(|name| stands_alone(line, name)))

@@ -1,6 +1,6 @@
 //! Carries out planned edits: waits, backs off, saves what it replaces, and then writes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -10,16 +10,17 @@ use jiff::{SignedDuration, Timestamp};
 use super::Manner;
 use super::entries::UNLOGGED;
 use super::plan::{Edit, Plan};
+use super::typed::{add_lines, moved_notice};
 use crate::catalog::{NoteRow, StoredBlock, Written};
 use crate::engine::{Progress, Result, Writer};
 use crate::inject::{self, crash_point};
-use crate::model::{ContentHash, NotePath, Problem, ProblemCode, counted};
+use crate::model::{ContentHash, NotePath, Problem, ProblemCode};
 use crate::note::{BlockSpec, Note};
 use crate::vault::{Expected, Stamp, Write, WriteError};
 use crate::views;
 
 /// Obsidian saves two seconds after a keystroke, so a note this quiet has no unsaved text.
-const NOTE_QUIET: Duration = Duration::from_secs(5);
+pub const NOTE_QUIET: Duration = Duration::from_secs(5);
 
 /// A rename in Obsidian rewrites a block once or twice. This many times is a fight.
 const REWRITES_ALLOWED: usize = 4;
@@ -51,20 +52,18 @@ struct Step {
 }
 
 impl Writer<'_> {
-    pub(super) fn apply_edits(&self, plan: Plan, manner: Manner) -> Result<Applied> {
-        let mut applied = Applied { obstacles: plan.obstacles, ..Applied::default() };
-        let creations =
-            plan.edits.iter().filter(|edit| matches!(edit, Edit::Create { .. })).count();
+    pub(super) fn apply_edits(&self, mut plan: Plan, manner: Manner) -> Result<Applied> {
+        let (edits, obstacles) =
+            (std::mem::take(&mut plan.edits), std::mem::take(&mut plan.obstacles));
+        let mut applied = Applied { obstacles, ..Applied::default() };
+        let creations = edits.iter().filter(|edit| matches!(edit, Edit::Create { .. })).count();
         if plan.is_first && creations > 0 {
             let folder = &self.engine.settings.config.generate.folder;
             (self.engine.observer)(Progress::FirstNotes { count: creations, folder });
         }
-        let steps: Vec<Step> = plan
-            .edits
+        let steps: Vec<Step> = edits
             .into_iter()
-            .filter_map(|edit| {
-                self.prepare(edit, &plan.written, &plan.withdrawn, manner, &mut applied)
-            })
+            .filter_map(|edit| self.prepare(edit, &plan, manner, &mut applied))
             .collect();
         let to_keep: Vec<_> =
             steps.iter().filter_map(|step| Some((&step.path, step.to_keep.as_deref()?))).collect();
@@ -74,8 +73,10 @@ impl Writer<'_> {
 
         for (path, blocks) in &plan.current {
             if plan.written.get(path).is_none_or(|known| known.blocks != *blocks) {
-                records
-                    .push((path.clone(), Written { blocks: blocks.clone(), rewrites: Vec::new() }));
+                let mut record = Written { blocks: blocks.clone(), ..Written::default() };
+                self.add_lines_of(path, &mut record);
+                plan.written.get(path).inspect(|earlier| record.lines.remember(&earlier.lines));
+                records.push((path.clone(), record));
             }
         }
         let transaction = self.catalog.transaction()?;
@@ -101,15 +102,15 @@ impl Writer<'_> {
     fn prepare(
         &self,
         edit: Edit,
-        known: &BTreeMap<NotePath, Written>,
-        withdrawn: &BTreeSet<NotePath>,
+        plan: &Plan,
         manner: Manner,
         applied: &mut Applied,
     ) -> Option<Step> {
         let (row, contents, blocks) = match edit {
             Edit::Create { path, spec, content } => {
-                let record =
-                    Written { blocks: vec![ContentHash::of(&content)], rewrites: Vec::new() };
+                let mut record =
+                    Written { blocks: vec![ContentHash::of(&content)], ..Written::default() };
+                record.lines.add(&content);
                 let bytes = Some(views::new_note(&spec, &content).into_bytes());
                 return Some(Step {
                     path,
@@ -125,7 +126,7 @@ impl Writer<'_> {
             Edit::Remove { row } => (row, None, Vec::new()),
         };
         let path = row.meta.path.clone();
-        let known = known.get(&path);
+        let known = plan.written.get(&path);
         if manner == Manner::Patient
             && row.fingerprint.modified_within(NOTE_QUIET, Timestamp::now())
             && !is_pure_output(&row, known)
@@ -133,7 +134,7 @@ impl Writer<'_> {
             applied.deferred = true;
             return None;
         }
-        let Some(record) = count_rewrite(known, blocks, manner) else {
+        let Some(mut record) = count_rewrite(known, blocks, manner) else {
             applied.obstacles.push(contested(&path));
             return None;
         };
@@ -148,30 +149,50 @@ impl Writer<'_> {
             return None;
         }
         let note = Note::parse(&path, &old);
-        let bytes = match &contents {
+        // What people type in a log stays there.
+        let fresh = |position: usize| match &contents {
+            _ if matches!(row.blocks[position].spec, BlockSpec::Log { .. }) => None,
+            Some(contents) => contents.iter().find(|it| it.0 == position).map(|it| it.1.as_str()),
+            None => Some(""),
+        };
+        let foreign =
+            (0..row.blocks.len()).filter(|&position| !is_own(&row.blocks[position], known));
+        let foreign: Vec<(usize, &str)> = foreign.filter_map(|it| Some((it, fresh(it)?))).collect();
+        let lines = known.map(|it| it.lines.clone()).unwrap_or_default();
+        let typed = foreign.iter().filter_map(|&(position, fresh)| {
+            Some((
+                position,
+                views::typed_text(
+                    &note.block_text(note.blocks.get(position)?),
+                    fresh,
+                    &lines,
+                    &|name| self.listed_as(name, &plan.unnamed),
+                ),
+            ))
+        });
+        let typed: Vec<(usize, String)> = typed.filter(|it| !it.1.is_empty()).collect();
+        let (is_foreign, notice) = (!foreign.is_empty(), moved_notice(&note, &typed));
+        // A page that someone wrote in stays, although its subject has gone.
+        let retired =
+            || typed.iter().map(|it| (it.0, views::RETIRED_PAGE.to_owned())).collect::<Vec<_>>();
+        let bytes = match contents.clone().or_else(|| (!typed.is_empty()).then(retired)) {
             None => None,
             Some(contents) => {
                 let contents: Vec<_> =
                     contents.iter().map(|(position, text)| (*position, text.as_str())).collect();
-                Some(
-                    note.with_blocks(&contents)
-                        .map_err(|cause| applied.obstacles.push(unwritten(&path, cause)))
-                        .ok()?,
-                )
+                add_lines(&note, &contents, &mut record);
+                record.lines.remember(&lines);
+                let filled = note.with_blocks(&contents).and_then(|bytes| match typed.is_empty() {
+                    true => Ok(bytes),
+                    false => Note::parse(&path, &bytes).with_text_below_blocks(&typed),
+                });
+                Some(filled.map_err(|cause| applied.obstacles.push(unwritten(&path, cause))).ok()?)
             }
         };
-        // What people type in a log stays there.
-        let is_replaced = |position: &usize| {
-            !matches!(row.blocks[*position].spec, BlockSpec::Log { .. })
-                && contents
-                    .as_ref()
-                    .is_none_or(|contents| contents.iter().any(|(changed, _)| changed == position))
-        };
-        let replaced: Vec<usize> = (0..row.blocks.len()).filter(is_replaced).collect();
-        let is_foreign = replaced.iter().any(|&position| !is_own(&row.blocks[position], known));
-        let notice = is_foreign.then(|| typed_text(&note, &replaced)).flatten();
         let stamp = if row.meta.generated { Stamp::Settled } else { Stamp::Now };
-        let is_kept = is_foreign || withdrawn.contains(&path);
+        let is_kept = is_foreign
+            || plan.withdrawn.contains(&path)
+            || self.engine.vault.is_hard_linked(path.as_str());
         Some(Step {
             path,
             expected: Expected::Hash(hash),
@@ -200,7 +221,7 @@ impl Writer<'_> {
                 }
                 (None, Expected::Hash(hash)) => {
                     outcomes.push((
-                        vault.remove(&step.path, hash),
+                        vault.remove(step.path.as_str(), hash),
                         (None, step.notice, step.record, step.path),
                     ));
                 }
@@ -226,7 +247,7 @@ impl Writer<'_> {
 impl Applied {
     /// A read-only vault fails every write alike, and one problem says it all.
     fn fail(&mut self, path: &NotePath, cause: WriteError) {
-        if !matches!(cause, WriteError::Io(_)) {
+        if matches!(cause, WriteError::Changed | WriteError::Exists) {
             self.overtaken.push(path.clone());
         }
         let problem = unwritten(path, &cause);
@@ -273,21 +294,7 @@ fn count_rewrite(
             rewrites.extend(is_rewrite.then_some(now));
         }
     }
-    Some(Written { blocks, rewrites })
-}
-
-fn typed_text(note: &Note, replaced: &[usize]) -> Option<Problem> {
-    replaced.iter().filter_map(|&position| note.blocks.get(position)).find_map(|block| {
-        let count = views::typed_lines(&note.block_text(block)).len();
-        let message = format!(
-            "replaced {} typed inside a block; the note as it was is saved",
-            counted(count, "line")
-        );
-        let hint = "`lorekeep history` has it. Text above or below the markers stays in the note.";
-        (count > 0).then(|| {
-            Problem::new(ProblemCode::Replaced, &note.meta.path, message, hint).at_line(block.line)
-        })
-    })
+    Some(Written { blocks, rewrites, ..Written::default() })
 }
 
 fn contested(path: &NotePath) -> Problem {

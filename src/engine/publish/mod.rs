@@ -1,10 +1,12 @@
 //! Keeps generated notes and blocks current.
 
 mod apply;
+mod copies;
 mod entries;
 mod logs;
 mod outline;
 mod plan;
+mod typed;
 mod withheld;
 
 use std::collections::BTreeSet;
@@ -31,6 +33,7 @@ const OUTLINED: Key<Option<ContentHash>> = Key::new("outlined");
 /// What kept the last pass from writing all that it should have.
 pub(super) const OBSTACLES: Key<Vec<Problem>> = Key::new("obstacles");
 
+pub(super) use apply::NOTE_QUIET;
 pub(super) use entries::{MOVED_AWAY, NOT_TO_LOG, UNLOGGED};
 pub(super) use outline::KeptOutline;
 
@@ -76,6 +79,7 @@ impl Writer<'_> {
         if !self.engine.settings.generates() || policy.doubt().is_some() {
             return self.record_obstacles(&Vec::new()).map(|()| published);
         }
+        self.absorb_copies(&mut published)?;
         // Asked each time, since much that the catalog does not show can make git ignore a note.
         let withheld = self.withheld(&policy)?;
         for _ in 0..ROUNDS {
@@ -147,6 +151,11 @@ impl Writer<'_> {
         let mut is_final = applied.overtaken.is_empty() && self.catalog.problems()? == problems;
         for (path, hash) in &applied.written {
             is_final &= self.catalog.file(path)?.and_then(|row| row.hash) == *hash;
+        }
+        // Text that was moved out of a block is now part of its note, and so a change to it.
+        if !applied.notices.is_empty() {
+            published.changes.extend(self.take_changes()?);
+            is_final = false;
         }
         let is_complete = is_final && !applied.deferred && applied.obstacles.is_empty();
         self.record_obstacles(&applied.obstacles)?;

@@ -45,6 +45,8 @@ pub struct Plan {
     pub is_first: bool,
     /// Logs that lose lines.
     pub withdrawn: BTreeSet<NotePath>,
+    /// See [`Withheld::files`].
+    pub unnamed: BTreeSet<NotePath>,
     /// See [`Withheld::encrypted`].
     pub encrypted: BTreeSet<NotePath>,
 }
@@ -52,7 +54,8 @@ pub struct Plan {
 impl Writer<'_> {
     pub(super) fn plan_edits(&self, policy: &Policy, withheld: &Withheld) -> Result<Plan> {
         let (written, encrypted) = (self.catalog.written()?, withheld.encrypted.clone());
-        let mut plan = Plan { written, encrypted, ..Plan::default() };
+        let mut plan =
+            Plan { written, encrypted, unnamed: withheld.files.clone(), ..Plan::default() };
         let problems = policy.problems_in(self.engine, &self.catalog)?;
         let (mut outline, Inventory { mut written_in, mut logs, mut own, hosts }) =
             self.take_outline(policy, withheld, &plan.written)?;

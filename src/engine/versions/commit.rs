@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::select::Selection;
 use super::subject::{self, Deed, Verb};
-use super::{GitJob, Keeper, Result, TroubleKind};
+use super::{GitJob, Keeper, Result, Versioned};
 use crate::engine::policy::Policy;
 use crate::engine::sync::SECOND_LOOK;
 use crate::git::{ObjectId, Pending, PendingKind, file_name};
@@ -13,6 +13,11 @@ use crate::privacy::{Access, Recipient};
 
 /// Marks a commit whose changes are in the vault's log, so that no other device logs them again.
 pub(super) const LOGGED_TRAILER: &str = "Logged-by";
+
+/// Names the device that made a commit, for the conflict copies that it may cause.
+pub(super) const DEVICE_TRAILER: &str = "Device";
+/// Marks a commit whose losses the user confirmed, so that no other device asks again.
+pub(super) const ACCEPTED_TRAILER: &str = "Deletions-accepted";
 
 #[derive(Debug, Clone)]
 pub struct Commit {
@@ -23,11 +28,14 @@ pub struct Commit {
 
 impl Keeper<'_> {
     /// The caller holds the git lock.
-    pub(super) fn commit(&self, job: &GitJob) -> Result<Option<Commit>> {
+    pub(super) fn commit(&self, job: &GitJob, done: &mut Versioned) -> Result<()> {
+        done.looked_at = Some(jiff::Timestamp::now());
         let result = self.commit_with(job, &[]);
-        let failure = result.as_ref().err().filter(|trouble| trouble.kind == TroubleKind::Failed);
-        self.remember(|record| record.commit_trouble = failure.cloned());
-        result
+        self.remember(|record| {
+            let trouble = result.as_ref().err().cloned();
+            record.commit_trouble = trouble.map(|it| it.following(record.commit_trouble.as_ref()));
+        });
+        result.map(|commit| done.commits.extend(commit))
     }
 
     /// Also takes these hidden files, which `init` has just made.
@@ -38,6 +46,9 @@ impl Keeper<'_> {
         // Without the driver, a plain `git pull` merges as it would anyway.
         let _ = own_program().map(|program| self.repository.register_driver(&program));
         self.repository.follow_commit()?;
+        self.finish_arrival(job)?;
+        self.add_generated_attributes();
+        self.share_template_folders()?;
         let mut selection = self.select(hidden)?;
         if selection.files.iter().any(|file| self.may_be_in_mid_save(file)) {
             std::thread::sleep(SECOND_LOOK);
@@ -48,18 +59,21 @@ impl Keeper<'_> {
         if files.is_empty() {
             return Ok(None);
         }
-        if !job.accepts_deletions {
-            self.check_losses(&files)?;
-        }
+        let damage = self.damage_of(&files)?;
+        let is_accepted = match self.check_damage(&damage, None) {
+            Err(trouble) if !job.accepts_deletions => return Err(trouble),
+            checked => checked.is_err(),
+        };
         let (mut subject, policy) = (String::new(), Policy::new(self.engine, None)?);
         let id = self.repository.commit(&files, |renames| {
-            let mut message = self.message(&files, renames, &policy);
+            let mut message = self.message(&files, renames, &policy) + &self.trailers(is_accepted);
             if let Some(given) = &job.subject {
                 message.replace_range(..message.find('\n').unwrap_or(0), given);
             }
             subject = message.lines().next().unwrap_or_default().to_owned();
             message
         })?;
+        self.count_damage(damage, is_accepted);
         Ok(id.map(|id| Commit { id, subject, files: files.len() }))
     }
 
@@ -95,23 +109,32 @@ impl Keeper<'_> {
         let unnamed = deeds.extract_if(.., |deed| !may_be_named(&deed.path)).count();
         deeds.sort();
 
-        let mut paragraphs = if !deeds.is_empty() {
+        let paragraphs = if !deeds.is_empty() {
             vec![subject::subject(&deeds), subject::body(&deeds)]
         } else if unnamed > 0 {
             vec![format!("Update {}", crate::model::counted(unnamed, "file"))]
-        } else if files.iter().all(|file| self.visible(&file.path).is_some()) {
+        } else if files.iter().any(|file| self.visible(&file.path).is_some()) {
             vec!["Update generated notes".to_owned()]
         } else {
             vec!["Update settings".to_owned()]
         };
-        paragraphs.extend(self.trailer());
-        paragraphs.join("\n\n") + "\n"
+        paragraphs.join("\n\n") + "\n\n"
     }
 
-    pub(super) fn trailer(&self) -> Option<String> {
+    pub(super) fn trailers(&self, accepts_deletions: bool) -> String {
         let settings = &self.engine.settings;
         let logs = settings.generates() && settings.config.generate.logs;
-        logs.then(|| format!("{LOGGED_TRAILER}: Lorekeep"))
+        let device = settings.user.device_name();
+        let trailers = [
+            (logs, LOGGED_TRAILER, "Lorekeep"),
+            (true, DEVICE_TRAILER, &device),
+            (accepts_deletions, ACCEPTED_TRAILER, "yes"),
+        ];
+        trailers
+            .iter()
+            .filter(|it| it.0)
+            .map(|(_, key, value)| format!("{key}: {value}\n"))
+            .collect()
     }
 }
 

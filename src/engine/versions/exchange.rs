@@ -5,13 +5,14 @@ use std::time::Duration;
 use super::commit::LOGGED_TRAILER;
 use super::{GitJob, Keeper, Result, Trouble, TroubleKind, Versioned};
 use crate::combine::{Conflict, is_only_output};
-use crate::engine::{Manner, Refresh};
-use crate::git::{ObjectId, Pushed, TreeChange, Upstream};
+use crate::engine::Refresh;
+use crate::git::{Entry, ObjectId, TreeChange, Upstream};
 use crate::inject;
 use crate::model::{Extent, NotePath};
 use crate::reconcile::Change;
+use crate::vault::NOTE_LIMIT;
 
-/// Each retry follows another device's push or an edit made during the merge.
+/// Each retry follows another device's push.
 const ATTEMPTS: u32 = 6;
 
 #[derive(Debug, Default)]
@@ -51,12 +52,17 @@ impl Keeper<'_> {
                 record.remote_trouble = None;
                 record.exchanged_at = Some(inject::now().timestamp());
             }
-            // `status` sees these for itself, and sees when they end.
-            Err(Trouble {
-                kind: TroubleKind::Interrupted | TroubleKind::Paused | TroubleKind::Deletions,
-                ..
-            }) => {}
-            Err(trouble) => record.remote_trouble = Some(trouble.clone()),
+            Err(trouble) if trouble.kind == TroubleKind::Interrupted => {}
+            // `status` sees a commit's trouble for itself, and sees when it ends.
+            Err(trouble)
+                if record
+                    .commit_trouble
+                    .as_ref()
+                    .is_some_and(|it| it.message == trouble.message) => {}
+            Err(trouble) => {
+                record.remote_trouble =
+                    Some(trouble.clone().following(record.remote_trouble.as_ref()))
+            }
         });
         if result.is_ok() || exchanged.received > 0 {
             done.exchanged = Some(Exchanged { upstream: upstream.to_string(), ..exchanged });
@@ -73,6 +79,7 @@ impl Keeper<'_> {
         done: &mut Versioned,
     ) -> Result<Option<Trouble>> {
         let repository = &self.repository;
+        let accepted = repository.accepted_tip(upstream)?;
         let theirs = match repository.fetch(upstream, &job.cancel) {
             // Another process fetched at the same moment.
             Err(error) if error.mentions("cannot lock ref") => {
@@ -80,44 +87,71 @@ impl Keeper<'_> {
             }
             fetched => fetched.map_err(Trouble::remote)?,
         };
-        if let Some(theirs) = &theirs
-            && repository.commits_beyond(repository.head()?.as_ref(), theirs)? > 0
-        {
+        let plan = |ours| {
+            self.plan_merge(
+                [ours, theirs.as_ref()],
+                accepted.as_ref(),
+                job.remote_history,
+                upstream,
+            )
+        };
+        let head = repository.head()?;
+        let has_news = plan(head.as_ref())?.is_some() || head.is_none();
+        if let Some(theirs) = theirs.as_ref().filter(|_| has_news) {
             let _lock = self.lock()?;
             // Someone may have typed all through the fetch.
-            self.catch_up()?;
-            done.commits.extend(self.commit(job)?);
-            if let Some(refusal) = self.take_in(theirs, upstream, exchanged)? {
-                return Ok(Some(refusal));
+            self.catch_up(job)?;
+            self.commit(job, done)?;
+            let ours = repository.head()?;
+            let merge = self.plan_merge(
+                [ours.as_ref(), Some(theirs)],
+                accepted.as_ref(),
+                job.remote_history,
+                upstream,
+            )?;
+            if merge.is_some() || ours.is_none() {
+                self.take_in(job, (theirs, merge), upstream, exchanged)?;
+                self.commit(job, done)?;
             }
-            done.commits.extend(self.commit(job)?);
         }
-        let Some(ours) = repository.head()? else { return Ok(None) };
-        let ahead = match &theirs {
-            Some(theirs) if *theirs == ours || self.only_disagrees(&ours, theirs)? => 0,
-            theirs => repository.commits_beyond(theirs.as_ref(), &ours)?,
-        };
-        if ahead > 0
-            && repository.push(upstream, &ours, &job.cancel).map_err(Trouble::remote)?
-                == Pushed::Overtaken
-        {
-            let message = format!("{upstream} kept changing during the push");
-            return Ok(Some(Trouble::new(
-                TroubleKind::Remote,
-                message,
-                "The next sync tries again.",
-            )));
+        if let Some(theirs) = theirs.as_ref().filter(|it| Some(*it) != accepted.as_ref()) {
+            repository.accept_tip(upstream, theirs)?;
         }
-        exchanged.sent += ahead;
+        let Some(mut ours) = repository.head()? else { return Ok(None) };
+        let is_level = theirs.as_ref().map_or(Ok(false), |theirs| {
+            Ok::<_, Trouble>(*theirs == ours || self.only_disagrees(&ours, theirs)?)
+        })?;
+        if !is_level {
+            let Some(sent) = self.send(job, upstream, ours.clone(), theirs.as_ref())? else {
+                let message = format!("{upstream} kept changing during the push");
+                return Ok(Some(Trouble::new(
+                    TroubleKind::Remote,
+                    message,
+                    "The next sync tries again.",
+                )));
+            };
+            exchanged.sent += sent;
+            if repository.head()?.as_ref() != Some(&ours) {
+                // What was left out of the commits is pending again, and must be named.
+                let _lock = self.lock()?;
+                self.commit(job, done)?;
+            }
+            ours = repository.last_seen(upstream)?.unwrap_or(ours);
+        }
+        self.remember(|record| {
+            if record.sent.as_ref().is_none_or(|(commit, _)| commit != ours.as_str()) {
+                record.sent = done.looked_at.map(|time| (ours.to_string(), time));
+            }
+        });
         repository.remember(upstream)?;
         Ok(None)
     }
 
     /// Logs what changed here, so that it cannot be mistaken for what a merge brings.
-    pub(super) fn catch_up(&self) -> Result<()> {
+    pub(super) fn catch_up(&self, job: &GitJob) -> Result<()> {
         Ok(self.engine.reloaded().write(|writer| {
             writer.refresh(&Refresh::of(Extent::Whole))?;
-            writer.publish(Manner::Prompt).map(drop)
+            writer.publish(job.manner()).map(drop)
         })?)
     }
 
@@ -128,7 +162,11 @@ impl Keeper<'_> {
         if !repository.has_trailer(theirs, LOGGED_TRAILER)? {
             return Ok(false);
         }
-        let changes = repository.changes(Some(theirs), ours)?;
+        let mut changes = repository.changes(Some(theirs), ours)?;
+        // People's notes first, since they end the search soonest.
+        changes.sort_by_key(|it| {
+            it.after.as_ref().is_some_and(|(path, _)| self.guarded(path).is_none())
+        });
         for TreeChange { before, after } in &changes {
             let files: Vec<_> = before.iter().chain(after).collect();
             let notes: Vec<NotePath> = files
@@ -139,8 +177,12 @@ impl Keeper<'_> {
             if notes.len() < files.len() {
                 return Ok(false);
             }
+            let read = |(path, entry): &&(String, Entry)| {
+                repository.filters().read(&entry.id, path, NOTE_LIMIT)
+            };
             let blobs =
-                repository.blobs(&files.iter().map(|(_, entry)| &entry.id).collect::<Vec<_>>())?;
+                files.iter().map(read).collect::<std::result::Result<Option<Vec<_>>, _>>()?;
+            let Some(blobs) = blobs else { return Ok(false) };
             let is_output = match (&notes[..], &blobs[..]) {
                 ([from, to], [old, new]) if from == to => {
                     is_only_output(to, [Some(old), Some(new)])

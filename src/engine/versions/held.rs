@@ -6,13 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::record::Record;
 use super::{Keeper, Result, Trouble, TroubleKind};
 use crate::catalog::Catalog;
+use crate::config::RecordSort;
 use crate::engine::policy::Policy;
 use crate::engine::{Engine, Error};
-use crate::git::{Pending, PendingKind};
+use crate::git::{LFS, Pending, PendingKind};
 use crate::links::Resolver;
 use crate::model::{CredentialSighting, NotePath};
 use crate::note::Note;
 use crate::privacy::{Access, Recipient};
+
+/// GitHub refuses a file over 100 MiB, and other hosts have like limits.
+const HOST_LIMIT: u64 = 95 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Held {
@@ -33,6 +37,11 @@ pub enum HoldReason {
     NoFilter(String),
     /// A list in it still names a note that may not be named.
     Outdated,
+    TooLarge,
+    /// In these words of git's.
+    Refused(String),
+    /// A folder that git tracks has become a symbolic link.
+    Linked,
 }
 
 impl Held {
@@ -59,6 +68,18 @@ impl Held {
                 "its list names a note that git ignores or encrypts".into(),
                 "`lorekeep sync` writes the list again. If it is off in the config, delete that line.".into(),
             ),
+            HoldReason::TooLarge => (
+                format!("it is over {} MiB, which most hosts refuse", HOST_LIMIT >> 20),
+                format!("Track it with `git lfs track`, or ignore it. If your host takes it, run `lorekeep allow {path:?}`."),
+            ),
+            HoldReason::Refused(words) => (
+                format!("the remote refused it ({words})"),
+                format!("Change it, ignore it or track it with `git lfs track`. `lorekeep allow {path:?}` tries it again."),
+            ),
+            HoldReason::Linked => (
+                "it has become a symbolic link, so its files stay in git as they were".into(),
+                "Put the folder itself back, or mount its disk there. Lorekeep follows no link.".into(),
+            ),
         };
         Trouble::new(TroubleKind::Held, format!("{path} is not committed: {cause}"), hint)
     }
@@ -76,7 +97,41 @@ impl Engine {
     }
 }
 
+impl Engine {
+    /// The files within `place` that are held back for their size or by the remote's refusal.
+    pub(in crate::engine) fn held_by_host(&self, place: &NotePath) -> Vec<NotePath> {
+        let held = Record::read(&self.state.git_record()).held.into_iter();
+        let held =
+            held.filter(|it| matches!(it.reason, HoldReason::TooLarge | HoldReason::Refused(_)));
+        held.filter_map(|it| NotePath::parse(it.path).ok())
+            .filter(|it| it.is_within(place.as_str()))
+            .collect()
+    }
+
+    pub(in crate::engine) fn forget_refusals(&self, paths: &[NotePath]) {
+        Record::update(&self.state.git_record(), |record| {
+            record.refused.retain(|path, _| paths.iter().all(|it| it.as_str() != path));
+        });
+    }
+
+    /// Differs once the file has been changed.
+    fn version_of(&self, path: &str) -> String {
+        let file = self.vault.root().join(path).metadata().ok();
+        format!("{:?}", file.map(|file| (file.len(), file.modified().ok())))
+    }
+}
+
 impl Keeper<'_> {
+    pub(super) fn hold_refused<'p>(&self, paths: impl Iterator<Item = &'p str>, words: &str) {
+        let paths = paths.filter_map(|path| self.in_vault(path));
+        let refused =
+            paths.map(|path| (path.to_owned(), (self.engine.version_of(path), words.to_owned())));
+        self.remember(|record| {
+            record.refused.retain(|path, (version, _)| self.engine.version_of(path) == *version);
+            record.refused.extend(refused);
+        });
+    }
+
     /// Takes out of `files` what must not reach the remote. A deletion gives nothing away.
     pub(super) fn hold_back(&self, files: &mut Vec<Pending>) -> Result<Vec<Held>> {
         if files.is_empty() {
@@ -89,6 +144,7 @@ impl Keeper<'_> {
         let vault = &self.engine.vault;
         let found: Vec<_> = written.par_iter().map(|path| vault.credentials_in(path)).collect();
 
+        let refused = Record::read(&self.engine.state.git_record()).refused;
         let (mut held, mut filters) = (Vec::new(), std::collections::HashMap::new());
         for (&path, found) in written.iter().zip(found) {
             let filter = policy.rules().filter(path);
@@ -97,11 +153,22 @@ impl Keeper<'_> {
             }
             let limits =
                 NotePath::parse(path).map(|it| policy.limits(&it, None)).unwrap_or_default();
+            let is_hosted_apart = filter.as_deref() == Some(LFS);
+            let is_too_large = || {
+                vault.root().join(path).metadata().is_ok_and(|file| file.len() > HOST_LIMIT)
+                    && !self.engine.settings.records.holds(RecordSort::Large, path)
+            };
+            let refusal =
+                refused.get(path).filter(|(version, _)| self.engine.version_of(path) == *version);
             let reason = if limits.access(Recipient::Remote) == Access::Nothing {
                 let is_stated = policy.rules().ignores(path);
                 Some(if is_stated { HoldReason::Ignored } else { HoldReason::Inherited })
             } else if let Some(name) = filter.filter(|name| filters.get(name) == Some(&false)) {
                 Some(HoldReason::NoFilter(name))
+            } else if let Some((_, words)) = refusal.filter(|_| !is_hosted_apart) {
+                Some(HoldReason::Refused(words.clone()))
+            } else if !is_hosted_apart && is_too_large() {
+                Some(HoldReason::TooLarge)
             } else {
                 // One that is gone by now is committed as deleted, or not at all.
                 policy.unallowed(&found.unwrap_or_default()).cloned().map(HoldReason::Credential)

@@ -5,18 +5,26 @@
 
 mod agents;
 mod arrival;
+mod checkout;
 mod commit;
+mod divergence;
 mod exchange;
+mod guard;
 mod held;
+mod merge;
 mod record;
 mod select;
+mod sending;
+mod sharing;
 mod standing;
+mod status_note;
 mod subject;
 mod trouble;
 
 use std::time::Duration;
 
 pub use commit::Commit;
+pub use divergence::RemoteHistory;
 pub use exchange::Exchanged;
 pub use held::Held;
 pub(super) use select::SHARED_SETTINGS;
@@ -24,9 +32,9 @@ pub use standing::{Commits, GitStanding};
 pub use trouble::{Trouble, TroubleKind};
 
 use self::record::Record;
-use super::Engine;
+use super::{Engine, Manner};
 use crate::config::{COMMUNITY_PLUGINS, lists_obsidian_git};
-use crate::git::{Cancel, Repository};
+use crate::git::{Cancel, Repository, check_version};
 use crate::state::Lock;
 
 /// Long enough for another process's commit, hooks and all.
@@ -39,9 +47,18 @@ pub struct GitJob {
     pub accepts_deletions: bool,
     /// Also fetch, merge and push. Asking for that is asking for a commit, whatever the config says.
     pub remote: bool,
+    pub remote_history: Option<RemoteHistory>,
+    /// Leaves a note that was edited seconds ago for a later job, with any merge that changes it.
+    pub is_patient: bool,
     pub cancel: Cancel,
     /// In place of the subject that the changes would give.
     pub subject: Option<String>,
+}
+
+impl GitJob {
+    fn manner(&self) -> Manner {
+        if self.is_patient { Manner::Patient } else { Manner::Prompt }
+    }
 }
 
 /// What a job got done, and what kept it from the rest.
@@ -51,6 +68,10 @@ pub struct Versioned {
     pub exchanged: Option<Exchanged>,
     pub held: Vec<Held>,
     pub trouble: Option<Trouble>,
+    /// It was cancelled, or waits for a note that is being typed in.
+    pub is_unfinished: bool,
+    /// When the vault was last read for a commit.
+    looked_at: Option<jiff::Timestamp>,
 }
 
 impl Versioned {
@@ -73,20 +94,35 @@ impl Engine {
             return done;
         }
         let known = self.held_for_credentials();
-        let result = self.keeper().and_then(|keeper| {
+        let keeper =
+            check_version(self.vault.root()).map_err(Trouble::from).and_then(|()| self.keeper());
+        let result = keeper.as_ref().map_err(Clone::clone).and_then(|keeper| {
             {
                 let _lock = keeper.lock()?;
-                done.commits.extend(keeper.commit(job)?);
+                keeper.commit(job, &mut done)?;
                 // The health note names these files, and only a commit finds them.
                 if self.held_for_credentials() != known {
-                    keeper.catch_up()?;
-                    done.commits.extend(keeper.commit(job)?);
+                    keeper.catch_up(job)?;
+                    keeper.commit(job, &mut done)?;
                 }
             }
             if job.remote { keeper.exchange(job, &mut done) } else { Ok(()) }
         });
-        done.held = Record::read(&self.state.git_record()).held;
-        done.trouble = result.err().filter(|trouble| trouble.kind != TroubleKind::Interrupted);
+        let record = Record::read(&self.state.git_record());
+        // The record knows how long it has lasted.
+        let recorded = |trouble: Trouble| {
+            let mut known = record.commit_trouble.iter().chain(&record.remote_trouble);
+            known.find(|it| it.message == trouble.message).cloned().unwrap_or(trouble)
+        };
+        done.trouble = result.err().map(recorded);
+        done.is_unfinished =
+            done.trouble.take_if(|it| it.kind == TroubleKind::Interrupted).is_some();
+        done.held.clone_from(&record.held);
+        if let Err(error) =
+            self.write_status_note(keeper.as_ref().ok(), done.trouble.as_ref(), &record)
+        {
+            done.trouble.get_or_insert(error);
+        }
         self.as_told(done)
     }
 

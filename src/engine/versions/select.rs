@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Held, Keeper, Result, Trouble, TroubleKind};
-use crate::config::{self, CONFIG_PATH, Config, RECORDS_PATH};
-use crate::git::{ATTRIBUTES_FILE, IGNORE_FILE, Pending, PendingKind, file_name};
-use crate::model::{Extent, NotePath, Observed};
+use unicode_normalization::UnicodeNormalization;
 
-/// Losing fewer notes than this is never sudden.
-const FEW_NOTES: usize = 3;
+use super::held::HoldReason;
+use super::{Held, Keeper, Result, Trouble, TroubleKind};
+use crate::config::{self, CONFIG_PATH, Config, IMPORTS_PATH, RECORDS_PATH};
+use crate::git::{ATTRIBUTES_FILE, IGNORE_FILE, Pending, PendingKind, file_name};
+use crate::model::{Extent, NotePath, Observed, fold};
+
 /// Past this many, one walk of the vault is quicker.
 const MOST_PATHS: usize = 2000;
 
@@ -28,6 +29,8 @@ pub struct Selection {
     /// How many files are left to the user, who staged them.
     pub staged: usize,
     pub held: Vec<Held>,
+    /// How many other files git sees as changed: hidden ones, and those that cannot be read now.
+    pub left: usize,
 }
 
 impl Keeper<'_> {
@@ -45,8 +48,20 @@ impl Keeper<'_> {
             .collect();
         pending.retain(|file| !staged.contains(&file.path));
 
-        let visible: BTreeSet<_> =
-            pending.iter().filter_map(|file| self.visible(&file.path)).collect();
+        self.add_respelled(&mut pending)?;
+
+        // A folder that became a link has not lost its files.
+        let vault = &self.engine.vault;
+        let link =
+            |file: &Pending| vault.linked_folder(self.in_vault(&file.path)?).map(String::from);
+        let links: BTreeSet<String> = pending.iter().filter_map(link).collect();
+        pending.retain(|file| {
+            link(file).is_none() && self.in_vault(&file.path).is_none_or(|it| !links.contains(it))
+        });
+
+        let count = pending.len();
+        let deleted = pending.iter().filter(|file| file.kind == PendingKind::Deleted);
+        let visible: BTreeSet<_> = deleted.filter_map(|file| self.visible(&file.path)).collect();
         let scan = self.engine.vault.scan(&if visible.len() > MOST_PATHS {
             Extent::Whole
         } else {
@@ -61,14 +76,17 @@ impl Keeper<'_> {
                 !seen.contains_key(&path)
                     && !scan.unlisted.iter().any(|at| path.is_within(at) || path.as_str() == at)
             }
-            // One unreadable file would fail the whole commit.
+            // One unreadable file would fail the whole commit. Git's spelling is the one to ask
+            // for: macOS may list the name with its accents apart.
             (Some(path), _) => {
-                matches!(seen.get(&path), Some(Observed::Present(_)))
-                    && std::fs::File::open(self.engine.vault.absolute(&path)).is_ok()
+                !self.engine.settings.roles().is_status_note(&path)
+                    && vault.open_file(path.as_str()).is_ok()
             }
         });
-        let held = self.hold_back(&mut pending)?;
-        Ok(Selection { files: pending, staged: staged.len(), held })
+        let left = count - pending.len();
+        let mut held = self.hold_back(&mut pending)?;
+        held.extend(links.into_iter().map(|path| Held { path, reason: HoldReason::Linked }));
+        Ok(Selection { files: pending, staged: staged.len(), held, left })
     }
 
     pub fn visible(&self, path: &str) -> Option<NotePath> {
@@ -83,7 +101,7 @@ impl Keeper<'_> {
         };
         match self.in_vault(&file.path) {
             Some(CONFIG_PATH) => loads(),
-            Some(RECORDS_PATH) => true,
+            Some(RECORDS_PATH | IMPORTS_PATH) => true,
             // Without it, another device would store what it governs unfiltered.
             Some(path) if file_name(path) == ATTRIBUTES_FILE && self.is_beside_notes(path) => {
                 file.kind != PendingKind::Deleted
@@ -106,18 +124,30 @@ impl Keeper<'_> {
         path.is_within(self.engine.settings.config.generate.folder.as_str())
     }
 
-    /// Fails if most notes are gone, and have not just moved.
-    pub(super) fn check_losses(&self, files: &[Pending]) -> Result<()> {
-        let is_note = |path: &str| {
-            self.visible(path).is_some_and(|path| path.is_note() && !self.is_generated(&path))
-        };
-        let count =
-            |kind| files.iter().filter(|file| file.kind == kind && is_note(&file.path)).count();
-        let lost = count(PendingKind::Deleted).saturating_sub(count(PendingKind::New));
-        if lost < FEW_NOTES {
+    /// Where git ignores case, it does not see that `plan.md` has become `Plan.md`.
+    fn add_respelled(&self, pending: &mut Vec<Pending>) -> Result<()> {
+        if !self.repository.ignores_case()? {
             return Ok(());
         }
-        let known = self.repository.tracked()?.iter().filter(|path| is_note(path)).count();
-        if lost * 2 > known { Err(Trouble::deletions(lost, known)) } else { Ok(()) }
+        let scan = self
+            .engine
+            .vault
+            .scan(&Extent::Whole)
+            .map_err(|cause| self.engine.vault_error(cause))?;
+        let composed = |path: &str| path.nfc().collect::<String>();
+        let tracked: BTreeSet<String> =
+            self.repository.tracked()?.iter().map(|it| composed(it)).collect();
+        let on_disk: BTreeSet<String> =
+            scan.files.iter().map(|it| composed(&self.in_repository(it.0.as_str()))).collect();
+        let new: HashMap<String, &String> =
+            on_disk.difference(&tracked).map(|it| (fold(it), it)).collect();
+        for (old, new) in
+            tracked.difference(&on_disk).filter_map(|old| Some((old, *new.get(&fold(old))?)))
+        {
+            pending.retain(|file| file.path != *old && file.path != *new);
+            pending.push(Pending { path: old.clone(), kind: PendingKind::Deleted });
+            pending.push(Pending { path: new.clone(), kind: PendingKind::New });
+        }
+        Ok(())
     }
 }

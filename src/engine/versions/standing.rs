@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::record::Record;
 use super::{Held, Keeper, Result, Trouble, TroubleKind};
 use crate::engine::Engine;
-use crate::git::Pause;
+use crate::git::{Pause, check_version};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Commits {
@@ -25,6 +25,8 @@ pub struct GitStanding {
     /// Files that the next commit would hold.
     pub pending: usize,
     pub staged: usize,
+    /// Other files that git sees as changed, and that no commit of Lorekeep's would hold.
+    pub left: usize,
     pub remote: Option<RemoteStanding>,
     pub troubles: Vec<Trouble>,
 }
@@ -45,6 +47,7 @@ impl Engine {
             GitStanding { commits: self.commits(), has_interval, ..GitStanding::default() };
         let record = Record::read(&self.state.git_record());
         let result = self.keeper().and_then(|keeper| {
+            check_version(self.vault.root())?;
             keeper.look_at_remote(&record, &mut standing)?;
             keeper.look_at_work(&record, &mut standing)
         });
@@ -73,8 +76,11 @@ impl Keeper<'_> {
         let selection = self.select(&[])?;
         (standing.pending, standing.staged) = (selection.files.len(), selection.staged);
         standing.troubles.extend(selection.held.iter().map(Held::trouble));
-        self.check_losses(&selection.files)?;
-        record.commit_trouble.clone().filter(|_| standing.pending > 0).map_or(Ok(()), Err)
+        standing.left = selection.left;
+        self.check_damage(&self.damage_of(&selection.files)?, None)?;
+        let stands =
+            |trouble: &Trouble| trouble.kind == TroubleKind::Failed && standing.pending > 0;
+        record.commit_trouble.clone().filter(stands).map_or(Ok(()), Err)
     }
 
     fn look_at_remote(&self, record: &Record, standing: &mut GitStanding) -> Result<()> {
@@ -85,12 +91,17 @@ impl Keeper<'_> {
             tip.as_ref().map_or(Ok(0), |tip| repository.commits_beyond(known.as_ref(), tip))
         };
         let (ahead, behind) = (beyond(&theirs, &ours)?, beyond(&ours, &theirs)?);
-        // Someone may have pushed or merged by hand since.
-        let stands = |trouble: &Trouble| match trouble.kind {
-            TroubleKind::Remote => ahead > 0 || !trouble.message.starts_with("`git push`"),
-            _ => behind > 0,
-        };
-        standing.troubles.extend(record.remote_trouble.clone().filter(stands));
+        // Another rendering of the same notes is not sent.
+        let is_sent = record
+            .sent
+            .as_ref()
+            .zip(ours.as_ref())
+            .is_some_and(|(sent, ours)| sent.0 == ours.as_str());
+        let ahead =
+            if is_sent && record.remote_trouble.is_none() && theirs.is_some() { 0 } else { ahead };
+        standing
+            .troubles
+            .extend(record.remote_trouble.clone().filter(|it| it.stands(ahead, behind)));
         let exchanged_at = record.exchanged_at;
         standing.remote =
             Some(RemoteStanding { upstream: upstream.to_string(), ahead, behind, exchanged_at });

@@ -2,17 +2,23 @@
 
 use std::path::Path;
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Error;
 use crate::git::{GitError, Pause};
-use crate::model::counted;
+use crate::inject;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trouble {
     pub kind: TroubleKind,
     pub message: String,
     pub hint: String,
+    /// No retry will end it, although its kind often passes by itself.
+    #[serde(default)]
+    is_lasting: bool,
+    #[serde(default)]
+    since: Option<Timestamp>,
 }
 
 /// Scripts see these names.
@@ -37,7 +43,37 @@ pub enum TroubleKind {
 
 impl Trouble {
     pub fn new(kind: TroubleKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self { kind, message: message.into(), hint: hint.into(), is_lasting: false, since: None }
+    }
+
+    /// As recorded now, with the time at which an `earlier` one of its kind began.
+    pub(super) fn following(self, earlier: Option<&Self>) -> Self {
+        let since = earlier.filter(|it| it.kind == self.kind).and_then(|it| it.since);
+        Self { since: since.or(Some(inject::now().timestamp())), ..self }
+    }
+
+    /// Whether one from the last exchange still holds. Someone may have pushed or merged by hand.
+    pub(super) fn stands(&self, ahead: usize, behind: usize) -> bool {
+        match self.kind {
+            TroubleKind::Remote => ahead > 0 || !self.message.starts_with("`git push`"),
+            _ => ahead + behind > 0,
+        }
+    }
+
+    /// A lock or a hook that stays for an hour, or a network for a day, does not pass by itself.
+    pub fn needs_a_person(&self) -> bool {
+        let has_lasted = |hours| {
+            self.since.is_some_and(|it| {
+                inject::now().timestamp().duration_since(it) >= SignedDuration::from_hours(hours)
+            })
+        };
+        self.is_lasting
+            || match self.kind {
+                TroubleKind::Paused | TroubleKind::Failed => has_lasted(1),
+                TroubleKind::Remote => has_lasted(24),
+                TroubleKind::Interrupted => false,
+                _ => true,
+            }
     }
 
     pub(super) fn no_repository() -> Self {
@@ -50,26 +86,28 @@ impl Trouble {
         Self::new(TroubleKind::NoRepository, message, "`lorekeep init --git` gives it its own.")
     }
 
-    pub(super) fn deletions(lost: usize, known: usize) -> Self {
-        Self::new(
-            TroubleKind::Deletions,
-            format!("{lost} of {} are gone, so nothing is committed", counted(known, "note")),
-            "If you deleted them, run `lorekeep sync --accept-deletions`. If not, `git ls-files --deleted` lists them and `git restore` brings them back.",
-        )
-    }
-
     pub(super) fn remote(error: GitError) -> Self {
-        let wants_password = ["prompts disabled", "Permission denied", "Authentication"];
-        let hint = match wants_password.iter().any(|words| error.mentions(words)) {
-            true => "Lorekeep cannot type a password: use an ssh agent or a credential helper.",
-            false => {
-                "Your changes are committed here, and go out with the next sync that succeeds."
-            }
-        };
+        let says = |words: &[&str]| words.iter().any(|it| error.mentions(it));
+        let lasting =
+            if says(&["prompts disabled", "Permission denied", "Authentication", "Host key"]) {
+                Some("Lorekeep cannot type a password: use an ssh agent or a credential helper.")
+            } else {
+                says(&["not found", "error: 403", "error: 401", "read only", "denied to"])
+                    .then_some("Check the remote's address, and your right to write there.")
+            };
+        let hint = "Your changes are committed here, and go out with the next sync that succeeds.";
         match error {
             GitError::Cancelled(_) => error.into(),
-            _ => Self::new(TroubleKind::Remote, error.to_string(), hint),
+            _ => Self {
+                is_lasting: lasting.is_some(),
+                ..Self::new(TroubleKind::Remote, error.to_string(), lasting.unwrap_or(hint))
+            },
         }
+    }
+
+    pub(super) fn refused(error: &GitError) -> Self {
+        let hint = "Your changes are committed here, but the remote will not take them until that is mended.";
+        Self { is_lasting: true, ..Self::new(TroubleKind::Remote, error.to_string(), hint) }
     }
 }
 
@@ -89,6 +127,9 @@ impl From<GitError> for Trouble {
         let (kind, hint) = match error {
             GitError::Missing => {
                 (TroubleKind::NoGit, "Install it. Everything else works without it.")
+            }
+            GitError::TooOld { .. } => {
+                (TroubleKind::NoGit, "Install a newer one. Everything else works without it.")
             }
             GitError::Cancelled(_) => (TroubleKind::Interrupted, ""),
             _ => (TroubleKind::Failed, "Your notes are safe, and it is tried again."),

@@ -1,4 +1,4 @@
-use encoding_rs::{WINDOWS_1251, WINDOWS_1252};
+use encoding_rs::{SHIFT_JIS, WINDOWS_1251};
 
 use super::*;
 use crate::note::{Decoded, EditError};
@@ -18,16 +18,7 @@ fn spellings(text: &str) -> Vec<Vec<u8>> {
     let each_encoding = |line_end| {
         let text = text.replace('\n', line_end);
         let marked = format!("\u{feff}{text}");
-        let legacy = WINDOWS_1252.encode(&text).0.into_owned();
-        [
-            little(&text),
-            little(&marked),
-            big(&text),
-            big(&marked),
-            legacy,
-            text.into(),
-            marked.into(),
-        ]
+        [little(&marked), big(&marked), text.into(), marked.into()]
     };
     ["\n", "\r\n", "\r"].into_iter().flat_map(each_encoding).collect()
 }
@@ -49,13 +40,15 @@ fn filling_a_block_keeps_the_encoding_and_line_ends() {
 }
 
 #[test]
-fn utf16_without_a_mark_is_known_in_any_script() {
-    for text in ["hi", "Привет, как твои дела?\n", "今天讨论一个数据库迁移\n", "a 😀 b c"]
-    {
-        for bytes in [little(text), big(text)] {
-            assert_eq!(Decoded::new(&bytes).text, text);
-        }
+fn no_other_encoding_is_guessed_at() {
+    let japanese = SHIFT_JIS.encode("budget\n予算").0.into_owned();
+    let russian = WINDOWS_1251.encode("budget\nбюджет").0.into_owned();
+    for bytes in [japanese, russian, b"budget\ncaf\xE9".to_vec()] {
+        let note = note(bytes);
+        assert_eq!(problems(&note), [(ProblemCode::Encoding, Some(2))]);
+        assert!(note.source.text.starts_with("budget") && note.meta.summary.is_none());
     }
+    assert_eq!(problems(&note(little("budget"))), [(ProblemCode::Encoding, Some(1))]);
 }
 
 #[test]
@@ -66,7 +59,7 @@ fn damaged_text_is_read_reported_and_never_written() {
         (b"one\rcaf\xC3", "one\rcaf\u{fffd}", 2),
         (b"\xC3\xA9 \xFF \xC3\xA9", "é \u{fffd} é", 1),
         (b"\xEF\xBB\xBFcaf\xE9", "caf\u{fffd}", 1),
-        (b"one two\nthree\0\0\0\0\0\0\0\0\0", "one two\nthree", 2),
+        (b"one two\nthree\0\0", "one two\nthree\u{fffd}\u{fffd}", 2),
         (b"a stray\n\0 byte in it", "a stray\n\u{fffd} byte in it", 2),
         (&cut_utf16, "one\ntwo\u{fffd}", 2),
     ];
@@ -76,19 +69,16 @@ fn damaged_text_is_read_reported_and_never_written() {
         assert_eq!(problems(&note), [(ProblemCode::Encoding, Some(line))], "{text}");
         assert_eq!(note.source.splice(&[]), Err(EditError::Damaged));
     }
-    assert_eq!(note(b"caf\xE9").source.text, "café");
-    let cyrillic = note(WINDOWS_1251.encode("Сегодня обсуждали базу данных").0);
-    assert_eq!(problems(&cyrillic), [(ProblemCode::Encoding, Some(1))]);
 }
 
 #[test]
-fn binary_files_have_a_problem_and_no_text() {
+fn binary_files_have_a_problem_and_no_summary() {
     let mut noise = vec![0; 4096];
     blake3::Hasher::new().finalize_xof().fill(&mut noise);
     let files = [&noise, &b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0"[..], &[0; 64]].map(note);
     for file in &files {
-        assert_eq!((file.source.text.as_str(), file.body_hash), ("", None));
-        assert_eq!(problems(file), [(ProblemCode::Encoding, None)]);
+        assert_eq!(file.meta.summary, None);
+        assert_eq!(problems(file), [(ProblemCode::Encoding, Some(1))]);
     }
     assert_ne!(files[0].authored_hash, files[1].authored_hash);
     assert_eq!(problems(&note("")), []);
@@ -96,17 +86,16 @@ fn binary_files_have_a_problem_and_no_text() {
 
 #[test]
 fn splicing_keeps_every_other_byte_or_refuses() {
-    let legacy = Decoded::new(b"ab \x81\x9D caf\xE9 au lait");
+    let source = Decoded::new("ab é au lait".as_bytes());
     let edit = |range: std::ops::Range<usize>, text: &str| (range, text.to_owned());
     assert_eq!(
-        legacy.splice(&[edit(1..2, "€"), edit(0..0, ">")]).unwrap(),
-        b">a\x80 \x81\x9D caf\xE9 au lait"
+        source.splice(&[edit(1..2, "€"), edit(0..0, ">")]).unwrap(),
+        ">a€ é au lait".as_bytes()
     );
-    assert_eq!(legacy.splice(&[edit(0..1, "é数")]), Err(EditError::Unencodable('数')));
-    assert_eq!(legacy.splice(&[edit(0..1, "Ã©")]), Err(EditError::ReadsBackDifferently));
-    assert_eq!(legacy.splice(&[edit(0..2, ""), edit(1..3, "")]), Err(EditError::BadRange(1..3)));
-    assert_eq!(legacy.splice(&[edit(3..4, "")]), Err(EditError::BadRange(3..4)));
-    assert_eq!(legacy.splice(&[edit(0..99, "")]), Err(EditError::BadRange(0..99)));
+    assert_eq!(source.splice(&[edit(0..1, "\0")]), Err(EditError::ReadsBackDifferently));
+    assert_eq!(source.splice(&[edit(0..2, ""), edit(1..3, "")]), Err(EditError::BadRange(1..3)));
+    assert_eq!(source.splice(&[edit(3..4, "")]), Err(EditError::BadRange(3..4)));
+    assert_eq!(source.splice(&[edit(0..99, "")]), Err(EditError::BadRange(0..99)));
 }
 
 #[test]

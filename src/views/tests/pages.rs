@@ -181,7 +181,7 @@ fn an_empty_vault_is_calm() {
     ---
     ↑ [[Lorekeep/Vault Index|Vault Index]]
 
-    All is well. Nothing needs your attention.
+    No fault was found in the notes. Whether they are backed up is not checked here.
     ");
 }
 

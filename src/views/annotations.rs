@@ -1,0 +1,263 @@
+//! Finds what people typed inside a block, so that it can be kept when the block is written again.
+//! Words after an entry look like its summary, and show only against what Lorekeep wrote there.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::link;
+use super::typed::typed_lines;
+use crate::model::ContentHash;
+
+const BULLETS: [&str; 3] = ["- ", "* ", "+ "];
+/// An entry's remarks and summary are shorter than this, in bytes.
+const LONGEST_REST: usize = 1000;
+
+/// Stands for the lines that Lorekeep wrote, whatever Obsidian or a formatter then does to their
+/// links, bullets and spaces.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineHashes(BTreeSet<u32>);
+
+impl LineHashes {
+    /// A checkout or a file copier may bring an earlier list back. They are let go once they are many.
+    pub fn remember(&mut self, earlier: &Self) {
+        if earlier.0.len() < 2 * self.0.len() + 200 {
+            self.0.extend(&earlier.0);
+        }
+    }
+
+    pub fn add(&mut self, content: &str) {
+        let hash_of =
+            |line| Row::read(line).map_or_else(|| hash(line), |row| row.hash_with(row.rest));
+        self.0.extend(content.lines().map(hash_of));
+    }
+}
+
+/// What is known of the notes that have an entry's name.
+#[derive(Debug, Default)]
+pub struct Listed {
+    /// Also where no list may show it, with the words that an entry puts beside it.
+    pub summary: String,
+    pub is_withheld: bool,
+}
+
+/// A line around its first link.
+struct Row<'a> {
+    /// Less a bullet.
+    before: &'a str,
+    link: &'a str,
+    target: String,
+    rest: &'a str,
+}
+
+impl<'a> Row<'a> {
+    fn read(line: &'a str) -> Option<Self> {
+        let line = BULLETS.iter().find_map(|it| line.trim_start().strip_prefix(it)).unwrap_or(line);
+        let mut brackets = line.match_indices('[').take(3);
+        brackets.find_map(|(at, _)| {
+            let found = link::leading(&line[at..])?;
+            let target = found.target.rsplit('/').next()?.trim_end_matches(".md").to_owned();
+            Some(Self {
+                before: &line[..at],
+                link: &line[at..line.len() - found.rest.len()],
+                target,
+                rest: found.rest,
+            })
+        })
+    }
+
+    fn hash_with(&self, rest: &str) -> u32 {
+        hash(if rest.trim().is_empty() { &self.target } else { rest })
+    }
+
+    /// Its rest without the longest start, or else end, that Lorekeep wrote. `None` if it wrote none.
+    fn added(&self, is_written: impl Fn(u32) -> bool) -> Option<&'a str> {
+        let rest = self.rest;
+        let cuts = || (0..=rest.len()).filter(|&at| rest.is_char_boundary(at));
+        let is_known = |part: &str| part.len() < LONGEST_REST && is_written(self.hash_with(part));
+        let after = cuts().rev().find(|&at| is_known(&rest[..at])).map(|at| &rest[at..]);
+        after.or_else(|| {
+            cuts().find(|&at| at < rest.len() && is_known(&rest[at..])).map(|at| &rest[..at])
+        })
+    }
+}
+
+fn hash(text: &str) -> u32 {
+    let bare: String = text.chars().filter(|&c| !c.is_whitespace() && c != '\\').collect();
+    let [a, b, c, d, ..] = *ContentHash::of(bare).as_bytes();
+    u32::from_le_bytes([a, b, c, d])
+}
+
+/// The lines of `content` that someone typed or added to since it was `earlier`, as they stand.
+pub fn typed_since<'a>(earlier: &str, content: &'a str) -> Vec<&'a str> {
+    let known: HashSet<&str> = earlier.lines().collect();
+    let mut written = LineHashes::default();
+    written.add(earlier);
+    let is_annotated = |line: &&str| {
+        let added = Row::read(line).and_then(|row| row.added(|it| written.0.contains(&it)));
+        added.is_some_and(|it| !it.trim().is_empty())
+    };
+    let typed: HashSet<&str> = typed_lines(content).into_iter().collect();
+    content
+        .lines()
+        .filter(|line| !known.contains(line) && (typed.contains(line) || is_annotated(line)))
+        .collect()
+}
+
+/// What to keep of a block that is about to become `fresh`. An annotated entry keeps its link and
+/// the person's words, but not the summary, which may have to be withdrawn one day.
+pub fn typed_text(
+    content: &str,
+    fresh: &str,
+    written: &LineHashes,
+    find: &dyn Fn(&str) -> Option<Listed>,
+) -> String {
+    let mut known = written.clone();
+    known.add(fresh);
+    let plain: Vec<String> = content.lines().map(with_dash).collect();
+    let whole = plain.join("\n");
+    let typed: HashSet<&str> = typed_lines(&whole).into_iter().collect();
+
+    let (mut kept, mut gap) = (Vec::<String>::new(), Vec::new());
+    for (line, plain) in content.lines().zip(&plain) {
+        let is_typed = typed.contains(plain.as_str()) && !is_marker(line);
+        let row = Row::read(line).filter(|_| !is_marker(line));
+        let added =
+            row.as_ref().and_then(|row| Some((row, row.added(|it| known.0.contains(&it))?)));
+        let own = match added {
+            Some((row, added)) => annotation(row, added, is_typed, find),
+            None => (is_typed && !known.0.contains(&hash(line))).then(|| line.to_owned()),
+        };
+        let is_in_code = kept.iter().filter(|it| it.starts_with("```")).count() % 2 == 1;
+        match own.filter(|own| !is_garbled(own, fresh)) {
+            Some(own) => {
+                kept.extend(gap.drain(..).filter(|_| !kept.is_empty()).collect::<Vec<_>>());
+                kept.push(own);
+            }
+            None if is_in_code && row.is_none() => kept.push(line.into()),
+            None if line.trim().is_empty() || line == "```" => gap.push(line.into()),
+            None => gap.clear(),
+        }
+    }
+    let is_open = kept.iter().filter(|it| it.starts_with("```")).count() % 2 == 1;
+    kept.into_iter().chain(is_open.then(|| "```".into())).map(|line| line + "\n").collect()
+}
+
+/// The line to keep of an entry, which has `added` beyond what Lorekeep is known to have written.
+fn annotation(
+    row: &Row,
+    added: &str,
+    is_typed: bool,
+    find: &dyn Fn(&str) -> Option<Listed>,
+) -> Option<String> {
+    let is_prefixed = is_typed && !row.before.trim().is_empty();
+    if !is_prefixed && added.trim().is_empty() {
+        return None;
+    }
+    let (note, has_summary) = (find(&row.target), added.len() < row.rest.len());
+    // An older list, or another device's, may have more of the summary, or one that is withdrawn.
+    let is_quote = match &note {
+        Some(note) => is_mostly_in(added, &note.summary),
+        None => !has_summary && !is_typed,
+    };
+    let words = match added.trim() {
+        _ if is_quote => String::new(),
+        words if has_summary && row.rest.ends_with(added) && !words.is_empty() => {
+            format!(": {words}")
+        }
+        _ => added.trim_end().to_owned(),
+    };
+    let link =
+        if note.is_some_and(|it| it.is_withheld) { "a note that is withheld" } else { row.link };
+    (is_prefixed || !words.is_empty()).then(|| format!("- {}{link}{words}", row.before))
+}
+
+fn is_mostly_in(added: &str, summary: &str) -> bool {
+    let words: Vec<&str> =
+        added.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+    let present: HashSet<&str> = summary.split(|c: char| !c.is_alphanumeric()).collect();
+    !words.is_empty()
+        && words.iter().filter(|it| present.contains(*it)).count() * 3 >= words.len() * 2
+}
+
+/// Obsidian updates a link at the offset that it remembers, even if the list has changed since.
+/// What that leaves is pieces of links, and no word that the list lacks.
+fn is_garbled(line: &str, fresh: &str) -> bool {
+    let (opened, closed) = (line.matches("[[").count(), line.matches("]]").count());
+    let mut outside = line.split("[[").map(|part| part.rsplit("]]").next().unwrap_or(part));
+    let is_known =
+        |part: &str| part.split(|c: char| !c.is_alphanumeric()).all(|word| fresh.contains(word));
+    (opened != closed || line.matches('|').count() > 1 || line.contains("]]]"))
+        && outside.all(is_known)
+}
+
+fn with_dash(line: &str) -> String {
+    BULLETS
+        .iter()
+        .find_map(|it| line.strip_prefix(it))
+        .map_or(line.to_owned(), |rest| format!("- {rest}"))
+}
+
+/// Git's, from a merge of two renderings, or a misplaced one of Lorekeep's.
+fn is_marker(line: &str) -> bool {
+    ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|it| line.starts_with(it))
+        || line.trim_start().starts_with("<!-- lorekeep:")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const WRITTEN: &str = "- [[Oak|Oak]]: Stays.\n- [[Elm|Elm]]\n";
+
+    #[test]
+    fn what_was_typed_is_kept_without_the_summary() {
+        let mut written = LineHashes::default();
+        written.add(WRITTEN);
+        for (content, expected) in [
+            ("- [[Oak|Oak]]: Stays. Ask Kim\n", "- [[Oak|Oak]]: Ask Kim\n"),
+            ("- [[Oak|Oak]] (ask Kim): Stays.\n", "- [[Oak|Oak]] (ask Kim)\n"),
+            ("- [x] [[Oak|Oak]]: Stays.\n", "- [x] [[Oak|Oak]]\n"),
+            ("- [[Elm|Elm]]: sick\n", "- [[Elm|Elm]]: sick\n"),
+            ("One\n\nTwo\n- [[Elm|Elm]]\n", "One\n\nTwo\n"),
+            ("```sh\nls\n```\n", "```sh\nls\n```\n"),
+            ("* [[Oak|Oak]]:  Stays.\n- [[Trees/Old oak]]: Stays.\n", ""),
+            ("<<<<<<< ours\n- [[Ash|Ash]]: Of another device.\n=======\n>>>>>>> theirs\n", ""),
+        ] {
+            assert_eq!(
+                typed_text(content, "", &written, &|_| Some(Listed::default())),
+                expected,
+                "{content}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_summary_that_grew_or_was_withdrawn_is_not_taken_for_typing() {
+        let find = |name: &str| {
+            (name != "Gone").then(|| Listed {
+                summary: "Stays. For now, secret words.".into(),
+                is_withheld: name == "Oak",
+            })
+        };
+        let typed = |content| {
+            typed_text(
+                content,
+                &format!("{WRITTEN}- [[Gone|Gone]]\n"),
+                &LineHashes::default(),
+                &find,
+            )
+        };
+        for content in [
+            "- [[Elm|Elm]]: Stays. For now, secret…\n",
+            "- [[Oak|Oak]]: Stays. For now\n",
+            "- [[Gone|Gone]]: Old words.\n",
+        ] {
+            assert_eq!(typed(content), "", "{content}");
+        }
+        assert_eq!(
+            typed("- [[Oak|Oak]]: Stays. Ask Kim\n"),
+            "- a note that is withheld: Ask Kim\n"
+        );
+    }
+}
