@@ -64,6 +64,11 @@ impl Repository {
 
     /// As `git pull` would. Git before 2.36 cannot, and the hook's failure undoes no merge.
     pub fn run_post_merge_hook(&self) {
+        if !self.common.join("hooks/post-merge").exists()
+            && matches!(self.setting("core.hookspath"), Ok(None))
+        {
+            return;
+        }
         let _ =
             self.call("hook").args(["run", "--ignore-missing", "post-merge", "--", "0"]).output();
     }

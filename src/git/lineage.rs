@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::objects::file_name;
-use super::{ObjectId, Repository, Result, TreeChange};
+use super::{ObjectId, Repository, Result, Tree, TreeChange};
 
 impl Repository {
     pub fn changes_since(
@@ -16,7 +16,7 @@ impl Repository {
         tip: &ObjectId,
     ) -> Result<Vec<TreeChange>> {
         let Some(base) = base else { return self.changes(None, tip) };
-        let (before, mut after) = (self.files_in(base)?, self.files_in(tip)?);
+        let (before, mut after) = (self.files_in(base)?, Tree::clone(&*self.files_in(tip)?));
         // Where each of the ancestor's files is now, and where it was then.
         let mut origins: HashMap<String, &String> =
             before.keys().map(|path| (path.clone(), path)).collect();
@@ -38,7 +38,7 @@ impl Repository {
             .filter_map(|(now, origin)| Some((origin, after.remove_entry(&now)?)))
             .collect();
         let mut changes = Vec::new();
-        for (path, entry) in &before {
+        for (path, entry) in before.iter() {
             // One that was deleted and put back is the same file.
             let fate = fates.remove(path).or_else(|| after.remove_entry(path));
             let file = Some((path.clone(), entry.clone()));

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
+use std::sync::Arc;
 
+use super::repository::remembered;
 use super::{GitError, Repository, Result, fields, text};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,7 +86,11 @@ pub struct TreeChange {
 }
 
 impl Repository {
-    pub fn files_in(&self, commit: &ObjectId) -> Result<Tree> {
+    pub fn files_in(&self, commit: &ObjectId) -> Result<Arc<Tree>> {
+        remembered(&self.answers.trees, commit.clone(), || self.list_files(commit).map(Arc::new))
+    }
+
+    fn list_files(&self, commit: &ObjectId) -> Result<Tree> {
         let output = self.call("ls-tree").args(["-r", "-z", commit.as_str()]).output()?;
         let read = |field: &[u8]| {
             let field = text(field);
@@ -99,7 +105,7 @@ impl Repository {
     pub fn changes(&self, before: Option<&ObjectId>, after: &ObjectId) -> Result<Vec<TreeChange>> {
         let Some(before) = before else {
             let new = |file| TreeChange { before: None, after: Some(file) };
-            return Ok(self.files_in(after)?.into_iter().map(new).collect());
+            return Ok(self.list_files(after)?.into_iter().map(new).collect());
         };
         let options = ["-r", "-z", "-M", "-l10000", "--no-rename-empty"];
         let call = self.call("diff-tree").args(options).args([before.as_str(), after.as_str()]);
@@ -229,9 +235,8 @@ impl Repository {
         message: &str,
     ) -> Result<ObjectId> {
         // Unlike `commit`, this command does not read the setting itself.
-        let signs = self.call("config").args(["--bool", "commit.gpgSign"]).line_if_any()?;
         self.authored("commit-tree")?
-            .args((signs.as_deref() == Some("true")).then_some("-S"))
+            .args(self.is_on("commit.gpgsign")?.then_some("-S"))
             .args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]))
             .args([tree.as_str()])
             .input(message)

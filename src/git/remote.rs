@@ -1,5 +1,6 @@
 //! Fetches and pushes. Nothing here can force a push.
 
+use super::repository::remembered;
 use super::{Cancel, GitError, ObjectId, Repository, Result, text};
 use crate::model::ContentHash;
 
@@ -44,15 +45,15 @@ impl Repository {
     /// The branch's own upstream, else its namesake on `origin` or on the only remote.
     pub fn upstream(&self) -> Result<Option<Upstream>> {
         let Some(local) = self.branch()? else { return Ok(None) };
-        let listed = self.call("remote").line()?;
-        let remotes: Vec<&str> = listed.lines().collect();
-        let named = self.setting(&format!("branch.{local}.remote"))?;
-        if let Some(remote) = named.filter(|remote| remotes.contains(&remote.as_str()))
+        if let Some(remote) = self.setting(&format!("branch.{local}.remote"))?
+            && self.setting(&format!("remote.{remote}.url"))?.is_some()
             && let Some(merged) = self.setting(&format!("branch.{local}.merge"))?
         {
             let branch = merged.trim_start_matches("refs/heads/").to_owned();
             return Ok(Some(Upstream { remote, branch, local, is_set: true }));
         }
+        let listed = self.call("remote").line()?;
+        let remotes: Vec<&str> = listed.lines().collect();
         let remote = match remotes[..] {
             [only] => only,
             _ if remotes.contains(&"origin") => "origin",
@@ -163,15 +164,25 @@ impl Repository {
 
     /// `None` for unrelated histories.
     pub fn common_ancestor(&self, one: &ObjectId, other: &ObjectId) -> Result<Option<ObjectId>> {
-        let call = self.call("merge-base").args([one.as_str(), other.as_str()]);
-        Ok(call.line_if_any()?.map(ObjectId))
+        if one == other {
+            return Ok(Some(one.clone()));
+        }
+        remembered(&self.answers.ancestors, [one.clone(), other.clone()], || {
+            let call = self.call("merge-base").args([one.as_str(), other.as_str()]);
+            Ok(call.line_if_any()?.map(ObjectId))
+        })
     }
 
     /// How many commits `tip` has that `known` lacks.
     pub fn commits_beyond(&self, known: Option<&ObjectId>, tip: &ObjectId) -> Result<usize> {
-        let call = self.call("rev-list").args(["--count", tip.as_str()]);
-        let count = call.args(known.map(|known| format!("^{known}"))).args(["--"]).line()?;
-        count.parse().map_err(|_| super::objects::unreadable("rev-list"))
+        if known == Some(tip) {
+            return Ok(0);
+        }
+        remembered(&self.answers.counts, (known.cloned(), tip.clone()), || {
+            let call = self.call("rev-list").args(["--count", tip.as_str()]);
+            let count = call.args(known.map(|known| format!("^{known}"))).args(["--"]).line()?;
+            count.parse().map_err(|_| super::objects::unreadable("rev-list"))
+        })
     }
 
     pub fn has_trailer(&self, commit: &ObjectId, trailer: &str) -> Result<bool> {

@@ -1,11 +1,14 @@
 //! Finds the repository around a folder, and tells whether it may be touched now.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::call::Call;
-use super::{GitError, ObjectId, Result, text};
+use super::{GitError, ObjectId, Result, Tree, fields, text};
 
 /// What git keeps in its folder while an operation waits for the user.
 const OPERATIONS: [(&str, &str); 5] = [
@@ -30,6 +33,29 @@ pub struct Repository {
     pub(super) own: PathBuf,
     /// The git folder that all work trees share.
     pub(super) common: PathBuf,
+    pub(super) answers: Arc<Answers>,
+}
+
+/// What git has said before, since starting it costs more than most questions. A `Repository`
+/// lasts for one job, and what is said of a commit never changes.
+#[derive(Debug, Default)]
+pub(super) struct Answers {
+    settings: Mutex<Option<Vec<String>>>,
+    pub trees: Mutex<HashMap<ObjectId, Arc<Tree>>>,
+    pub ancestors: Mutex<HashMap<[ObjectId; 2], Option<ObjectId>>>,
+    pub counts: Mutex<HashMap<(Option<ObjectId>, ObjectId), usize>>,
+}
+
+pub(super) fn remembered<K: Eq + Hash, V: Clone>(
+    answers: &Mutex<HashMap<K, V>>,
+    question: K,
+    ask: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    let mut answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
+    Ok(match answers.entry(question) {
+        Entry::Occupied(known) => known.get().clone(),
+        Entry::Vacant(place) => place.insert(ask()?).clone(),
+    })
 }
 
 /// Why nothing may be committed or merged now.
@@ -66,6 +92,7 @@ impl Repository {
             prefix: prefix.to_owned(),
             own: dunce::canonicalize(folder.join(own))?,
             common: dunce::canonicalize(folder.join(common))?,
+            answers: Arc::default(),
         }))
     }
 
@@ -79,12 +106,31 @@ impl Repository {
         Call::new(&self.top, &[], name)
     }
 
+    /// `key` has its first and last part in lower case, as git lists it.
     pub(super) fn setting(&self, key: &str) -> Result<Option<String>> {
-        let value = self.call("config").args(["--get", key]).line_if_any()?;
-        Ok(value.filter(|value| !value.is_empty()))
+        let mut known = self.answers.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.is_none() {
+            *known = Some(
+                fields(&self.call("config").args(["-z", "--list"]).output()?).map(text).collect(),
+            );
+        }
+        // A key with no value is true.
+        let mut settings =
+            known.iter().flatten().rev().map(|it| it.split_once('\n').unwrap_or((it, "true")));
+        Ok(settings
+            .find(|it| it.0 == key)
+            .map(|it| it.1.to_owned())
+            .filter(|value| !value.is_empty()))
+    }
+
+    pub(super) fn is_on(&self, key: &str) -> Result<bool> {
+        let is_off =
+            |value: String| ["false", "no", "off", "0"].contains(&value.to_lowercase().as_str());
+        Ok(!self.setting(key)?.is_none_or(is_off))
     }
 
     pub(super) fn set(&self, key: &str, value: &str) -> Result<()> {
+        *self.answers.settings.lock().unwrap_or_else(PoisonError::into_inner) = None;
         self.call("config").args(["--local", "--replace-all", key, value]).output().map(drop)
     }
 
@@ -96,8 +142,7 @@ impl Repository {
 
     /// Whether git takes names that differ in letter case for one file.
     pub fn ignores_case(&self) -> Result<bool> {
-        let value = self.call("config").args(["--bool", "core.ignoreCase"]).line_if_any()?;
-        Ok(value.as_deref() == Some("true"))
+        self.is_on("core.ignorecase")
     }
 
     /// Names the folder that was asked for, and all in it.

@@ -5,6 +5,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_ignore::glob::pattern::Case;
@@ -72,11 +74,7 @@ impl Rules {
     }
 
     fn read_settings(&mut self) {
-        let asked =
-            ["-z", "--path", "--get-regexp", r"^core\.(excludesfile|attributesfile|ignorecase)$"];
-        // With no git, or with none of them set, the defaults hold.
-        let listed = Call::new(&self.top, &[], "config").args(asked).output().unwrap_or_default();
-        let settings: Vec<String> = fields(&listed).map(text).collect();
+        let settings = settings_of(&self.top);
         let value = |key: &str| settings.iter().rev().find_map(|it| it.strip_prefix(key));
         if value("core.ignorecase\n") == Some("true") {
             self.case = Case::Fold;
@@ -217,6 +215,22 @@ impl Rules {
             .add_patterns_buffer(bytes.as_bytes(), source, top, collection, has_macros)
             .is_ok()
     }
+}
+
+/// One pass asks for the rules several times. Only the names of their files are remembered.
+fn settings_of(top: &Path) -> Vec<String> {
+    const FRESH: Duration = Duration::from_secs(1);
+    static LAST: Mutex<Option<(PathBuf, Instant, Vec<String>)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    last.take_if(|(of, at, _)| of != top || at.elapsed() > FRESH);
+    let ask = || {
+        let asked =
+            ["-z", "--path", "--get-regexp", r"^core\.(excludesfile|attributesfile|ignorecase)$"];
+        // With no git, or with none of them set, the defaults hold.
+        let listed = Call::new(top, &[], "config").args(asked).output().unwrap_or_default();
+        (top.to_owned(), Instant::now(), fields(&listed).map(text).collect())
+    };
+    last.get_or_insert_with(ask).2.clone()
 }
 
 fn parent(path: &str) -> &str {

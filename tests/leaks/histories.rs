@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const STEPS: usize = 12;
+const STEPS: usize = 10;
 
 /// In no object on the remote, and in no export.
 const LOCAL: &str = "zql";
@@ -38,8 +38,9 @@ const FOLDERS: [&str; 8] =
 
 #[test]
 fn no_history_lets_a_restricted_word_out() {
-    each_seed(0..8, |seed| {
-        let devices = two_devices(VAULT);
+    let originals = two_devices(VAULT);
+    each_seed(0..16, |seed| {
+        let devices = copies_of(&originals);
         devices.iter().for_each(|it| it.configure(&format!("{QUICK_COMMITS}\n{CONFIG_LIMITS}")));
         let mut history =
             History { devices: &devices, random: Random(seed), words: 0, story: Vec::new() };

@@ -115,6 +115,27 @@ pub fn two_devices(fixture: &str) -> [Vault; 2] {
     [laptop, desktop]
 }
 
+/// The same files and repositories with a remote of their own, in less time than it takes to make
+/// them. State is left behind.
+pub fn copies_of<const N: usize>(devices: &[Vault; N]) -> [Vault; N] {
+    let copies = devices.each_ref().map(|_| Vault::new("").with_crypt_filter());
+    let [old, new] = [&devices[0], &copies[0]].map(|it| it.outside("remote.git"));
+    let folders = devices.iter().zip(&copies).map(|(device, copy)| (device.root(), copy.root()));
+    for (from, to) in folders.chain([(old.clone(), new.clone())]) {
+        for entry in walkdir::WalkDir::new(&from).into_iter().map(Result::unwrap) {
+            let target = to.join(entry.path().strip_prefix(&from).unwrap());
+            match entry.file_type().is_dir() {
+                true => std::fs::create_dir_all(target).unwrap(),
+                false => drop(std::fs::copy(entry.path(), target).unwrap()),
+            }
+        }
+    }
+    copies
+        .iter()
+        .for_each(|copy| copy.replace(".git/config", old.to_str().unwrap(), new.to_str().unwrap()));
+    copies
+}
+
 /// A clone of the first device's remote, with plain git and no Lorekeep.
 pub fn phone_of(first: &Vault) -> Vault {
     let phone = Vault::new("").with_crypt_filter();

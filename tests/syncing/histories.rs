@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::stalls::noise;
 use crate::support::*;
 
-const STEPS: usize = 7;
+const STEPS: usize = 5;
 const PHONE: usize = 2;
 const SYNC: [&str; 4] = ["sync", "--remote", "--accept-deletions", "--json"];
 const VAULT: &str = r#"
@@ -34,11 +34,12 @@ const VAULT: &str = r#"
 
 #[test]
 fn three_devices_converge_and_every_line_is_in_the_tree() {
-    each_seed(0..8, |seed| {
-        let [laptop, desktop] = two_devices(VAULT);
-        laptop.git(&["-C", "../remote.git", "config", "receive.maxInputSize", "200k"]);
-        let phone = phone_of(&laptop);
-        let devices = [laptop, desktop, phone];
+    let [laptop, desktop] = two_devices(VAULT);
+    laptop.git(&["-C", "../remote.git", "config", "receive.maxInputSize", "200k"]);
+    let phone = phone_of(&laptop);
+    let originals = [laptop, desktop, phone];
+    each_seed(0..16, |seed| {
+        let devices = copies_of(&originals);
         let mut history = History {
             devices: &devices,
             random: Random(seed),

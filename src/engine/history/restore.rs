@@ -189,7 +189,7 @@ impl Archive<'_> {
         else {
             return Ok(None);
         };
-        let filters = keeper.repository.filters_of(&files, &keeper.repository.files_in(head)?)?;
+        let filters = keeper.repository.filters_of(&files, &*keeper.repository.files_in(head)?)?;
         Ok(Some(Found::File(filters.export([(at, entry)])?, at.clone())))
     }
 

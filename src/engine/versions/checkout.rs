@@ -59,7 +59,7 @@ impl Keeper<'_> {
         let new = own.iter().filter_map(|it| Some((&it.path, it.after.as_ref()?)));
         let exported = repository.filters_of(&after, &before)?.export(new)?;
         let (old_filters, tracked) =
-            (repository.filters_of(&before, &after)?, before.into_keys().collect());
+            (repository.filters_of(&before, &after)?, before.keys().cloned().collect());
         Ok(Checkout {
             keeper: self,
             from: from.cloned(),

@@ -54,7 +54,7 @@ impl Keeper<'_> {
     ) -> Result<(ObjectId, Vec<ConflictCopy>)> {
         let (repository, base) = (&self.repository, merge.base.as_ref());
         let our_files = repository.files_in(merge.ours)?;
-        let filters = |commit| repository.filters_of(&self.files_in(commit)?, &our_files);
+        let filters = |commit| repository.filters_of(&*self.files_in(commit)?, &our_files);
         let trees = Trees {
             keeper: self,
             policy: Policy::new(self.engine, None)?,
@@ -122,7 +122,7 @@ impl Keeper<'_> {
     pub(super) fn files_in(
         &self,
         commit: Option<&ObjectId>,
-    ) -> std::result::Result<Tree, GitError> {
+    ) -> std::result::Result<std::sync::Arc<Tree>, GitError> {
         Ok(commit.map(|it| self.repository.files_in(it)).transpose()?.unwrap_or_default())
     }
 }

@@ -227,7 +227,7 @@ impl Unsent<'_> {
         let (keeper, repository) = (self.keeper, &self.keeper.repository);
         let (ours, theirs) = (repository.files_in(&self.ours)?, keeper.files_in(self.theirs)?);
         let mut edits: BTreeMap<&String, Option<Entry>> = BTreeMap::new();
-        for (path, entry) in &ours {
+        for (path, entry) in ours.iter() {
             if left_out.contains(path.as_str()) {
                 edits.insert(path, theirs.get(path).cloned());
             } else if stored_anew.contains(path.as_str())
