@@ -63,3 +63,18 @@ fn what_version_0_1_stored_opens_whole() {
     vault.run(&["restore", "Job queue", "--to", versions.last().unwrap()]);
     assert_has(vault.read("Memory/harbor/Job queue.md"), "Jobs are files in a folder.");
 }
+
+#[test]
+fn what_version_0_2_stored_opens_whole() {
+    let vault = unpacked("0.2.0");
+    assert_eq!(problems(&vault.sync()), ["held Journal"]);
+
+    // A limit that outlived a rename, and the records for all devices.
+    assert_eq!(vault.json(&["search", "lake", "--agent", "ada"])["hits"], json!([]));
+    assert_eq!(vault.json(&["status"])["templates"], 1);
+    assert_eq!(tally(&vault.import(&["engram", "../export.json"])), "0 0 0 forgotten");
+
+    // Replaced versions that are stored as differences.
+    vault.run(&["restore", "Long"]);
+    assert!(vault.holds("Long.md", "count: 2\n") && vault.holds("Long.md", "Line 300 of"));
+}

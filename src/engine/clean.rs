@@ -74,6 +74,7 @@ impl Engine {
                     Err(cause) => return Err(Error::Write { path: path.to_string(), cause }),
                 }
             }
+            self.remove_git_companions(&writer.catalog.paths()?);
             writer.refresh(&Refresh { accepts_deletions: true, ..Refresh::of(Extent::Whole) })?;
             Ok(cleaned)
         })

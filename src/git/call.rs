@@ -51,6 +51,20 @@ const UNATTENDED: [(&str, &str); 8] = [
     ("LANGUAGE", "en"),
 ];
 
+/// These start no hook, filter or transport.
+const QUESTIONS: [&str; 10] = [
+    "check-attr",
+    "config",
+    "for-each-ref",
+    "ls-files",
+    "merge-base",
+    "remote",
+    "rev-list",
+    "rev-parse",
+    "symbolic-ref",
+    "version",
+];
+
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
     #[error("git is not installed")]
@@ -119,7 +133,7 @@ impl Call {
             command.args(["-c", setting]);
         }
         command.arg(name);
-        detach(&mut command);
+        detach(&mut command, !QUESTIONS.contains(&name));
         let (input, cancel) = Default::default();
         Self { name, command, input, silence: LOCAL_SILENCE, output_limit: usize::MAX, cancel }
     }
@@ -268,8 +282,13 @@ fn relay(
 /// With no terminal, ssh and gpg cannot prompt, and Ctrl-C cannot cut a commit short.
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn detach(command: &mut Command) {
+fn detach(command: &mut Command, may_prompt: bool) {
     use std::os::unix::process::CommandExt;
+    // A group of its own is enough then, and needs no `fork`.
+    if !may_prompt {
+        command.process_group(0);
+        return;
+    }
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
     unsafe {
         command.pre_exec(|| {
@@ -280,7 +299,7 @@ fn detach(command: &mut Command) {
 }
 
 #[cfg(windows)]
-fn detach(command: &mut Command) {
+fn detach(command: &mut Command, _may_prompt: bool) {
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
 }

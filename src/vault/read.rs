@@ -31,14 +31,7 @@ impl VaultFolder {
     /// Reads a settings file, whose path is one of Lorekeep's constants. `None` if it is absent.
     pub fn read_hidden(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
         match self.read_checked(relative) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Ok(None)
-            }
+            Err(error) if is_absence(&error) => Ok(None),
             result => result.map(Some),
         }
     }
@@ -80,14 +73,7 @@ impl VaultFolder {
     /// Of a file of any size. `None` if it is absent.
     pub fn hash_of(&self, relative: &str) -> io::Result<Option<ContentHash>> {
         match self.open_file(relative) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Ok(None)
-            }
+            Err(error) if is_absence(&error) => Ok(None),
             file => ContentHash::of_stream(file?).map(Some),
         }
     }
@@ -133,4 +119,8 @@ impl VaultFolder {
             attempt += 1;
         }
     }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

@@ -189,8 +189,8 @@ impl History<'_> {
             14 => &[*self.random.pick(&["promote", "archive", "keep", "forget"]), &note],
             // The owner may bring back a version from before a limit.
             15 if !note.contains("Late") && !vault.holds(&note, "private") => &["restore", &note],
-            16 => *self.random.pick(&[
-                &["rebuild"][..],
+            16 => self.random.pick::<&[&str]>(&[
+                &["rebuild"],
                 &["clean"],
                 &["verify"],
                 &["audit", "--fix"],

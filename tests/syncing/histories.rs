@@ -215,17 +215,18 @@ impl History<'_> {
         };
         git(&["add", "-A"]);
         git(&["commit", "-m", "Backup"]);
-        let before = phone.files();
-        if git(&["pull", "--no-rebase", "--no-edit", "-X", "no-renames"]).code != Some(0) {
+        if git(&["pull", "--no-rebase", "--no-edit"]).code != Some(0) {
             for path in
                 git(&["diff", "--name-only", "-z", "--diff-filter=U"]).stdout.split_terminator('\0')
             {
                 assert!(!generated_path(path), "the phone stopped at {path}");
                 self.words += 1;
                 self.story.push(format!("{PHONE}: settles {path}"));
-                before
-                    .get(path)
-                    .inspect(|own| phone.write(&format!("Phone copy {}.txt", self.words), &own.0));
+                git(&["checkout", "--ours", "--", path]);
+                phone.write(
+                    &format!("Phone copy {}.txt", self.words),
+                    std::fs::read(phone.path(path)).unwrap_or_default(),
+                );
                 git(&["checkout", "--theirs", "--", path]);
             }
             git(&["add", "-A"]);

@@ -65,3 +65,10 @@ fn the_watcher_raises_one_notification_when_a_person_is_needed() {
     assert!(told.lines().count() == 1 && told.contains("3 of 4 notes are gone"), "{told}");
     assert_has(vault.status_note(), "`lorekeep sync --accept-deletions`");
 }
+
+#[test]
+fn clean_takes_it_away_with_the_generated_notes() {
+    let vault = Vault::committed("== a.md\nA.");
+    vault.run(&["clean", "--logs"]);
+    assert!(!vault.exists("Lorekeep"));
+}

@@ -5,13 +5,33 @@ use std::collections::BTreeSet;
 use super::record::Record;
 use super::{Keeper, Result, SHARED_SETTINGS};
 use crate::config::RecordSort;
+use crate::engine::Engine;
 use crate::engine::policy::Policy;
 use crate::git::ATTRIBUTES_FILE;
+use crate::model::{ContentHash, NotePath};
 use crate::vault::Expected;
 
 /// Git without Lorekeep, as on a phone, then keeps both sides' lines, and the next pass tidies them.
 const GENERATED_ATTRIBUTES: &str =
     "# Written by Lorekeep, so that plain git never stops at a generated note.\n*.md merge=union\n";
+
+impl Engine {
+    /// The status notes among `paths`, and the generated folder's attributes. One that someone
+    /// changed stays, and so does one that cannot be removed: the next commit writes both again.
+    pub(in crate::engine) fn remove_git_companions(&self, paths: &[NotePath]) {
+        let attributes = format!("{}/{ATTRIBUTES_FILE}", self.settings.config.generate.folder);
+        let _ = self.vault.remove(&attributes, ContentHash::of(GENERATED_ATTRIBUTES));
+        let (roles, written) =
+            (self.settings.roles(), Record::read(&self.state.git_record()).status_note);
+        for (path, hash) in paths
+            .iter()
+            .filter(|it| roles.is_status_note(it))
+            .filter_map(|it| Some(it).zip(written))
+        {
+            let _ = self.vault.remove(path.as_str(), hash);
+        }
+    }
+}
 
 impl Keeper<'_> {
     /// Where it cannot be written, or is the user's own, a plain `git pull` merges as it would anyway.
