@@ -47,6 +47,15 @@ pub fn merge_file(
     }
 }
 
+/// For a file outside the vault, which may be source code: only what git itself would merge.
+pub(super) fn merge_strictly(base: Option<&[u8]>, sides: [&[u8]; 2]) -> MergedFile {
+    let texts = [base.unwrap_or_default(), sides[0], sides[1]].map(|it| Decoded::new(it).text);
+    match lines::are_apart(texts.each_ref().map(String::as_str)) || sides[0] == sides[1] {
+        true => merge_file("", base, sides, OnConflict::KeepOurs),
+        false => MergedFile { bytes: sides[0].to_vec(), copy: Some(sides[1].to_vec()) },
+    }
+}
+
 fn merge_other(path: &str, sides: [&str; 3], has_base: bool, on_conflict: OnConflict) -> Merged {
     let ending = file_name(path).rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
     let terminated = || {

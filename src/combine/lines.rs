@@ -1,11 +1,13 @@
 //! Merges text line by line. Unlike git, it merges changes to neighbouring lines, and keeps what
 //! both sides added at one place. Two changes to one line are a conflict.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
+use super::outline::{anchor_of, both, has_words, is_row};
 use super::{Merged, changed_side};
 
 /// Past this, a diff is still right, but coarser, so that more may conflict.
@@ -25,6 +27,8 @@ pub enum OnConflict {
 #[derive(Debug)]
 struct Hunk<'a> {
     base: Range<usize>,
+    /// The first line that its meaning hangs on, if the other side has changed that. Else its start.
+    anchor: usize,
     new: &'a [&'a str],
     is_ours: bool,
 }
@@ -39,13 +43,14 @@ pub(super) fn merge(sides: [&str; 3], on_conflict: OnConflict) -> Merged {
         .into_iter()
         .flatten()
         .collect::<Vec<_>>();
-    hunks.sort_by_key(|hunk| (hunk.base.start, hunk.base.end));
+    anchor(&base, &mut hunks);
+    hunks.sort_by_key(|hunk| (hunk.anchor, hunk.base.end));
 
     let (mut lines, mut is_clean, mut done, mut rest) = (Vec::new(), true, 0, &hunks[..]);
     while let Some(first) = rest.first() {
-        let mut range = first.base.clone();
+        let mut range = first.anchor..first.base.end;
         let overlaps = |hunk: &&Hunk| {
-            let overlaps = hunk.base.start < range.end || hunk.base == range;
+            let overlaps = hunk.anchor < range.end || hunk.base == range;
             range.end = if overlaps { range.end.max(hunk.base.end) } else { range.end };
             overlaps
         };
@@ -59,7 +64,8 @@ pub(super) fn merge(sides: [&str; 3], on_conflict: OnConflict) -> Merged {
             (Some(side), _) => lines.extend(side),
             // A template's empty bullet is only the place where both began to write.
             (None, _) if old.iter().all(|line| is_placeholder(line)) => {
-                lines.extend(both(&theirs, &ours))
+                let both = both(&lines, &theirs, &ours);
+                lines.extend(both);
             }
             (None, OnConflict::KeepOurs) => {
                 is_clean = false;
@@ -80,14 +86,41 @@ pub(super) fn merge(sides: [&str; 3], on_conflict: OnConflict) -> Merged {
     Merged { text: lines.join("\n") + end, is_clean }
 }
 
-/// The lines that two texts with no common version share, as two notes from one template do.
-/// Blank lines and fences alone do not count, since they would shuffle the paragraphs.
+/// The lines that two texts with no common version share, as two notes from one template do. A
+/// field or a task that one of them has filled in counts as it was before. Blank lines and fences
+/// alone do not count, since they would shuffle the paragraphs.
 pub(super) fn shared(ours: &str, theirs: &str) -> String {
     let (ours, theirs) = (split(ours), split(theirs));
-    let runs = diff(&ours, &theirs).into_iter().filter(|op| op.tag() == DiffTag::Equal);
-    let runs =
-        runs.map(|op| &ours[op.old_range()]).filter(|run| run.iter().any(|it| has_words(it)));
-    runs.flatten().flat_map(|line| [line, "\n"]).collect()
+    let [our_forms, their_forms] =
+        [&ours, &theirs].map(|lines| lines.iter().map(|it| unfilled(it)).collect::<Vec<_>>());
+    let [our_keys, their_keys] = [&our_forms, &their_forms]
+        .map(|forms| forms.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut shared = String::new();
+    for op in diff(&our_keys, &their_keys).iter().filter(|op| op.tag() == DiffTag::Equal) {
+        let before = |(at, other): (usize, usize)| {
+            let pair = [ours[at], theirs[other]];
+            pair.into_iter().find(|line| pair[0] == pair[1] || line.trim_end() == our_keys[at])
+        };
+        let run: Vec<&str> = op.old_range().zip(op.new_range()).filter_map(before).collect();
+        if run.iter().any(|line| has_words(line)) {
+            shared.extend(run.into_iter().flat_map(|line| [line, "\n"]));
+        }
+    }
+    shared
+}
+
+fn unfilled(line: &str) -> String {
+    line.find(": ").map_or(line.trim_end(), |colon| &line[..=colon]).replacen("[x]", "[ ]", 1)
+}
+
+/// Whether git would merge them too: no change of one side touches one of the other.
+pub(super) fn are_apart(sides: [&str; 3]) -> bool {
+    let [base, ours, theirs] = sides.map(split);
+    let theirs = hunks(&base, &theirs, false);
+    hunks(&base, &ours, true).iter().all(|ours| {
+        let next = theirs.partition_point(|it| it.base.end < ours.base.start);
+        theirs.get(next).is_none_or(|it| it.base.start > ours.base.end)
+    })
 }
 
 /// Whether some line of one looks like another wording of a line of the other.
@@ -112,8 +145,8 @@ fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
 fn hunks<'a>(base: &[&str], side: &'a [&'a str], is_ours: bool) -> Vec<Hunk<'a>> {
     let mut hunks = Vec::new();
     let mut add = |base: Range<usize>, new: &'a [&'a str]| match new {
-        [] => hunks.extend(base.map(|at| Hunk { base: at..at + 1, new, is_ours })),
-        _ => hunks.push(Hunk { base, new, is_ours }),
+        [] => hunks.extend(base.map(|at| Hunk { base: at..at + 1, anchor: at, new, is_ours })),
+        _ => hunks.push(Hunk { anchor: base.start, base, new, is_ours }),
     };
     for op in diff(base, side).into_iter().filter(|op| op.tag() != DiffTag::Equal) {
         let (range, new) = (op.old_range(), &side[op.new_range()]);
@@ -146,7 +179,9 @@ fn applied<'a>(
     is_ours: bool,
 ) -> Vec<&'a str> {
     let (mut lines, mut done) = (Vec::new(), range.start);
-    for hunk in group.iter().filter(|hunk| hunk.is_ours == is_ours) {
+    let mut own: Vec<&Hunk> = group.iter().filter(|hunk| hunk.is_ours == is_ours).collect();
+    own.sort_by_key(|hunk| (hunk.base.start, hunk.base.end));
+    for hunk in own {
         lines.extend(base[done..hunk.base.start].iter().chain(hunk.new));
         done = hunk.base.end;
     }
@@ -154,31 +189,25 @@ fn applied<'a>(
     lines
 }
 
-/// What two sides added at one place. Each stays in one piece; an opening that they share, such
-/// as the day's heading, stands once.
-fn both<'a>(first: &[&'a str], second: &[&'a str]) -> Vec<&'a str> {
-    let is_within = |part: &[&str], whole: &[&str]| {
-        let mut whole = whole.iter();
-        part.iter().all(|line| whole.any(|other| other == line))
-    };
-    if is_within(first, second) {
-        return second.to_vec();
+/// Ties added lines to a parent or a table's header that the other side took away or made another.
+fn anchor(base: &[&str], hunks: &mut [Hunk]) {
+    let changes: HashMap<(bool, usize), &[&str]> =
+        hunks.iter().flat_map(|it| it.base.clone().map(|at| ((it.is_ours, at), it.new))).collect();
+    for hunk in hunks.iter_mut().filter(|hunk| hunk.base.is_empty()) {
+        let Some(at) = hunk.new.first().and_then(|line| anchor_of(line, &base[..hunk.base.start]))
+        else {
+            continue;
+        };
+        let is_still_it = |new: &&str| match is_row(base[at]) {
+            true => new.matches('|').count() == base[at].matches('|').count(),
+            false => strsim::sorensen_dice(base[at], new) > ALIKE || new.starts_with(base[at]),
+        };
+        if changes.get(&(!hunk.is_ours, at)).is_some_and(|new| !new.iter().any(is_still_it))
+            && !changes.contains_key(&(hunk.is_ours, at))
+        {
+            hunk.anchor = at;
+        }
     }
-    if is_within(second, first) {
-        return first.to_vec();
-    }
-    let alike = first.iter().zip(second).take_while(|(one, other)| one == other && !is_fence(one));
-    let opening = &first[..alike.count()];
-    let repeated = opening.iter().rposition(|line| has_words(line)).map_or(0, |last| last + 1);
-    [first, &second[repeated..]].concat()
-}
-
-fn is_fence(line: &str) -> bool {
-    ["```", "~~~", "$$"].iter().any(|fence| line.trim_start().starts_with(fence))
-}
-
-fn has_words(line: &str) -> bool {
-    line.contains(char::is_alphanumeric) && !is_fence(line)
 }
 
 fn is_placeholder(line: &str) -> bool {

@@ -6,6 +6,7 @@ mod file;
 mod lines;
 mod note;
 mod order;
+mod outline;
 mod rules;
 #[cfg(test)]
 mod tests;

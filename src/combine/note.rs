@@ -1,7 +1,7 @@
 //! Merges a note: its properties by key, its text by line, and its blocks so that they never conflict.
 
 use super::lines::{self, OnConflict};
-use super::{Merged, MergedFile, changed_side, yaml};
+use super::{Merged, MergedFile, changed_side, outline, yaml};
 use crate::model::{NotePath, ProblemCode};
 use crate::note::{BlockSpec, Note, Property, date_in_name};
 use crate::views::{self, log};
@@ -71,7 +71,10 @@ fn merge_authored(notes: &[Note; 3], has_base: bool, on_conflict: OnConflict) ->
                 OnConflict::KeepOurs => Merged::conflict(heads[1]),
             },
         );
-    let body = lines::merge(bodies, on_conflict);
+    let mut body = lines::merge(bodies, on_conflict);
+    if body.is_clean && outline::repeats_a_footnote(&body.text, [bodies[1], bodies[2]]) {
+        body = Merged::conflict(bodies[1]);
+    }
     let gap = if head.text.ends_with('\n') || head.text.is_empty() || body.text.is_empty() {
         ""
     } else {

@@ -74,6 +74,62 @@ fn two_changes_to_one_line_are_never_blended() {
 }
 
 #[test]
+fn added_lines_stay_with_their_heading_item_and_table() {
+    for [base, one, other, expected] in [
+        ["## Tasks\n- one\n", "## Done\n- shipped\n", "- rent\n", "- rent\n## Done\n- shipped\n"],
+        ["- a\n", "- b\n\n## B\nx\n", "- c\n\n### C\ny\n", ""],
+        ["- Alice\n", "- Bob\n", "\t- allergic\n", "\t- allergic\n- Bob\n"],
+        ["| a |\n|---|\n", "\nText.\n", "| 1 |\n", "| 1 |\n\nText.\n"],
+    ] {
+        for (ours, theirs) in [(one, other), (other, one)] {
+            let (merged, is_clean) =
+                merge("a.md", Some(base), &format!("{base}{ours}"), &format!("{base}{theirs}"));
+            let ending = if expected.is_empty() { "\n\n### C\ny\n\n## B\nx\n" } else { expected };
+            assert!(is_clean && merged.ends_with(ending), "{merged}");
+        }
+    }
+    assert_conflicts(
+        "a.md",
+        &[
+            [
+                "- Alice\n- Bob\n- Carol\n",
+                "- Alice\n- Carol\n",
+                "- Alice\n- Bob\n\t- owes 500\n- Carol\n",
+            ],
+            [
+                "| a |\n|---|\n| 1 |\n",
+                "| q | a |\n|---|---|\n| 0 | 1 |\n",
+                "| a |\n|---|\n| 1 |\n| 2 |\n",
+            ],
+            ["x\n\ny\n", "x[^1]\n\ny\n[^1]: Smith\n", "x\n\ny\n[^1]: Jones\n"],
+        ],
+    );
+    let [open, done, doing] =
+        ["open", "done", "doing"].map(|it| format!("filters:\n  and:\n    - status == \"{it}\"\n"));
+    assert_conflicts("a.base", &[[&open, &done, &doing]]);
+}
+
+#[test]
+fn a_template_that_both_filled_in_has_each_field_once() {
+    let day = |mood: &str, sleep: &str, run: &str, read: &str| {
+        format!(
+            "---\nmood:{mood}\nsleep:{sleep}\n---\nMood:{mood}\n- [{run}] Run\n- [{read}] Read\n"
+        )
+    };
+    let merged = merge("2026-05-12.md", None, &day(" 7", "", "x", " "), &day("", " 8", " ", "x"));
+    assert_eq!(merged, (day(" 7", " 8", "x", "x"), true));
+}
+
+#[test]
+fn outside_the_vault_only_what_git_would_merge_is_merged() {
+    let merges = |ours: &str, theirs: &str| {
+        file::merge_strictly(Some(b"a\nb\nc\n"), [ours, theirs].map(str::as_bytes)).copy.is_none()
+    };
+    assert!(merges("A\nb\nc\n", "a\nb\nC\n"));
+    assert!(!merges("a\nb\nc\nx\n", "a\nb\nc\ny\n") && !merges("A\nb\nc\n", "a\nB\nc\n"));
+}
+
+#[test]
 fn properties_merge_by_key() {
     for case in [
         ["a: 1\nb: 2\n", "a: 9\nb: 2\n", "a: 1\nb: 8 # why\n", "a: 9\nb: 8 # why\n"],

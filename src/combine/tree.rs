@@ -5,10 +5,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::file::merge_strictly;
 use super::note::differ_only_in_blocks;
 use super::{MergedFile, OnConflict, merge_file};
 use crate::git::{Entry, TreeChange};
 use crate::model::{NotePath, fold};
+use crate::note::Note;
 
 /// What lies behind the trees. Paths are from the top of the repository.
 pub trait Contents {
@@ -44,6 +46,8 @@ pub struct Sides<'a> {
     pub their_changes: &'a [TreeChange],
     /// The vault's folder in the tree: empty, or ending in `/`.
     pub prefix: &'a str,
+    /// Their side purged its history. It then wins every conflict, since ours may hold what it purged.
+    pub is_following: bool,
 }
 
 #[derive(Debug, Default)]
@@ -124,6 +128,15 @@ impl<C: Contents> Merge<'_, C> {
             (None, Some(theirs)) if self.yields_to_deletion(base, Side::Theirs, theirs)? => {}
             (Some(kept), None) | (None, Some(kept)) if !self.is_in_vault(&kept.0) => {
                 self.combined.unsettled.push(kept.0.clone());
+            }
+            (Some(ours), None) if self.sides.is_following => {
+                self.files.remove(&ours.0);
+                let note = self.note_at(&ours.0).zip(self.contents.read(Side::Ours, ours)?);
+                if note.is_none_or(|(path, bytes)| Note::parse(&path, &bytes).meta.authored) {
+                    self.combined
+                        .copies
+                        .push((ours.0.clone(), Content::Stored(Side::Ours, ours.clone())));
+                }
             }
             (Some(_), None) => {}
             (None, Some(theirs)) => self.arrivals.push(arrival(theirs)),
@@ -232,8 +245,10 @@ impl<C: Contents> Merge<'_, C> {
             (Some(our_bytes), Some(their_bytes)) => {
                 let base = base.as_ref().map(read).transpose()?.flatten();
                 let sides = [&our_bytes[..], &their_bytes];
-                let MergedFile { bytes, copy } =
-                    merge_file(inside, base.as_deref(), sides, OnConflict::KeepOurs);
+                let MergedFile { bytes, copy } = match self.is_in_vault(path) {
+                    true => merge_file(inside, base.as_deref(), sides, OnConflict::KeepOurs),
+                    false => merge_strictly(base.as_deref(), sides),
+                };
                 // No attachment is held in memory.
                 let content = |bytes: Vec<u8>| match &bytes {
                     same if *same == our_bytes => ours.clone().with_mode(mode.clone()),
@@ -242,7 +257,11 @@ impl<C: Contents> Merge<'_, C> {
                 };
                 (content(bytes), copy.map(content))
             }
-            _ => (ours, Some(theirs)),
+            _ => (ours.clone(), Some(theirs.clone())),
+        };
+        let (merged, copy) = match copy {
+            Some(_) if self.sides.is_following => (theirs, Some(ours)),
+            copy => (merged, copy),
         };
         match copy {
             Some(_) if !self.is_in_vault(path) => self.combined.unsettled.push(path.to_owned()),

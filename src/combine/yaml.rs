@@ -74,6 +74,14 @@ fn merge_key(sides: Sides) -> Option<Merged> {
             let ours_wins = (our_stamp > their_stamp) == matches!(our_stamp, Stamp::Modified(_));
             return Some(Merged::clean(if ours_wins { &ours.text } else { &theirs.text }));
         }
+        // Both made the note from a template, and one filled this in.
+        if base.is_none() && (ours.value.is_null() || theirs.value.is_null()) {
+            return Some(Merged::clean(if ours.value.is_null() {
+                &theirs.text
+            } else {
+                &ours.text
+            }));
+        }
         if ours.value.is_object() && theirs.value.is_object() {
             return merge_map(base, ours, theirs);
         }
@@ -113,9 +121,10 @@ fn merge_list(sides: Sides) -> Option<Merged> {
     let items = lists
         .each_ref()
         .map(|list| indented(list.as_ref().map(|it| it.items.clone()).unwrap_or_default(), &inner));
+    let is_filter = ["and:", "or:", "not:"].contains(&key.trim());
     // Numbers in a list are a position or a range, and their places matter.
     let is_number = |item: &Piece| item.value.as_str().is_some_and(|it| it.parse::<f64>().is_ok());
-    if items.iter().flatten().all(is_number) || is_one_map_changed_twice(&items) {
+    if items.iter().flatten().all(is_number) || is_one_item_changed_twice(&items, is_filter) {
         return None;
     }
     let merge_item = |[base, ours, theirs]: Sides| {
@@ -144,10 +153,10 @@ fn identity(item: &Piece) -> String {
     item.value.get("name").unwrap_or(&item.value).to_string()
 }
 
-/// Both sides replaced an item that has parts. Keeping both replacements would make two of it.
-fn is_one_map_changed_twice([base, ours, theirs]: &[Vec<Piece>; 3]) -> bool {
+/// Both sides replaced an item that has parts, or a base's filter. Keeping both replacements would make two of it.
+fn is_one_item_changed_twice([base, ours, theirs]: &[Vec<Piece>; 3], is_filter: bool) -> bool {
     let lacks = |side: &[Piece], item: &Piece| side.iter().all(|it| identity(it) != identity(item));
-    let has_parts = |item: &&Piece| !item.value.is_string();
+    let has_parts = |item: &&Piece| is_filter || !item.value.is_string();
     let adds = |side: &[Piece], other: &[Piece]| {
         side.iter().filter(has_parts).any(|it| lacks(base, it) && lacks(other, it))
     };

@@ -142,7 +142,16 @@ impl Address {
         fn split(address: &Address) -> (Option<&str>, &str) {
             let (host, path) = address.0.split_once('/').unwrap_or(("", &address.0));
             let is_numeric = host.ends_with(|c: char| c.is_ascii_digit());
-            (if is_numeric { Some(host) } else { host.rsplit('.').nth(1) }, path)
+            // The name before `.com`, or before `.co.uk`.
+            let is_suffix = |label: &&str| {
+                ["co", "com", "org", "net", "ac", "gov", "edu", "ne", "or"].contains(label)
+            };
+            let name = host
+                .rsplit('.')
+                .skip(1)
+                .find(|label| !is_suffix(label))
+                .or(host.rsplit('.').nth(1));
+            (if is_numeric { Some(host) } else { name }, path)
         }
         let ((host, path), (other_host, other_path)) = (split(self), split(other));
         path == other_path && host.zip(other_host).is_none_or(|(one, other)| one == other)
@@ -164,6 +173,7 @@ mod tests {
         for (one, other, is_same) in [
             ("git@example.org:Team/port", "https://me:pw@example.org/team/port.git", true),
             ("ssh://git@example.org:2222/team/port.git/", "example.org/team/port", true),
+            ("git@git.acme.co.uk:team/port", "git@git.globex.co.uk:team/port", false),
             ("git@work:team/port", "https://example.org/team/port", true),
             (
                 "git@ssh.dev.azure.com:v3/o/My%20Port/x",

@@ -20,6 +20,8 @@ pub enum RecordSort {
     Repository,
     /// The path of a file that may be committed whatever its size.
     Large,
+    /// A file or a folder that a rename took out from under a `private` limit.
+    Private,
     /// A folder of templates that only one device's Obsidian settings name.
     Templates,
     /// The hash of the id of a row that has had a note.
@@ -32,6 +34,7 @@ impl RecordSort {
             Self::Allowed => "allowed ",
             Self::Repository => "repository ",
             Self::Large => "large ",
+            Self::Private => "private ",
             Self::Templates => "templates ",
             Self::Imported => "imported ",
         }

@@ -1,17 +1,10 @@
 //! Keeps limits from being lifted by accident, and lets the owner lift them on purpose.
 
-use std::collections::HashMap;
-
 use super::policy::Policy;
-use super::{Effect, Engine, Error, Reader, Result, Writer};
+use super::{Effect, Engine, Error, Reader, Result};
 use crate::catalog::Catalog;
 use crate::config::RecordSort;
-use crate::model::{
-    CredentialSighting, Fingerprint, NoteMeta, NotePath, Observed, Problem, ProblemCode, fold,
-};
-use crate::privacy::Inherited;
-use crate::reconcile::Survey;
-use crate::state::{read_json, write_json};
+use crate::model::{CredentialSighting, NoteMeta, NotePath, Problem, ProblemCode, fold};
 
 /// What a command does where text would lose a limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +27,7 @@ impl Engine {
             let message = "only the vault's owner can allow a file";
             return Err(Error::refused(message, "Tell the user what is held back."));
         }
-        let (allowed, inherited, large) = self.read(|reader| {
+        let (allowed, large) = self.read(|reader| {
             let (mut allowed, files) = (Allowed::default(), reader.catalog.paths()?);
             let (mut inherited, mut large) = (reader.policy.inherited.clone(), Vec::new());
             for name in names {
@@ -59,7 +52,7 @@ impl Engine {
                 }
             }
             allowed.released.extend(large.iter().cloned());
-            Ok((allowed, inherited, large))
+            Ok((allowed, large))
         })?;
         if effect == Effect::Apply {
             self.forget_refusals(&large);
@@ -69,23 +62,12 @@ impl Engine {
                     records.add(RecordSort::Allowed, &credential.fingerprint);
                 }
             })?;
-            self.write(|_| self.change_inherited(|now| now.clone_from(&inherited)))?;
+            self.write(|_| {
+                allowed.released.iter().try_for_each(|place| self.release_inherited(place))
+            })?;
             self.reloaded().edit(effect, |_, _| Ok(((), Vec::new())))?;
         }
         Ok(allowed)
-    }
-
-    /// The caller holds the write lock.
-    pub(super) fn change_inherited(&self, change: impl FnOnce(&mut Inherited)) -> Result<()> {
-        let file = self.state.inherited_limits();
-        let before: Inherited = read_json(&file).map_err(|cause| self.state_error(cause))?;
-        let mut after = before.clone();
-        change(&mut after);
-        after.0.retain(|place, _| self.vault.absolute(place).exists());
-        if after != before {
-            write_json(&file, &after).map_err(|cause| self.state_error(cause))?;
-        }
-        Ok(())
     }
 }
 
@@ -122,71 +104,6 @@ impl Reader<'_> {
     }
 }
 
-impl Writer<'_> {
-    /// A folder or a file that was renamed outside Lorekeep keeps its limits. A file that was
-    /// taken out of a folder which is still there does not: that is how people share one.
-    pub(super) fn inherit_limits(&self, survey: &Survey) -> Result<()> {
-        if survey.vanished.is_empty() || survey.to_examine.is_empty() {
-            return Ok(());
-        }
-        let (vault, policy) = (&self.engine.vault, Policy::new(self.engine, Some(&self.catalog))?);
-        let is_gone = |folder: &str| !vault.root().join(folder).exists();
-        let identity = |file: Fingerprint| (file.inode, file.size, file.modified);
-        let (mut by_name, mut by_identity) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for path in &survey.vanished {
-            let limits = policy.limits(path, None);
-            if limits.describe().is_some() && !path.is_conflict_copy() {
-                let row = self.catalog.note(path)?.filter(|row| row.hash.is_some());
-                by_identity
-                    .extend(row.map(|row| (identity(row.fingerprint), (path, limits.clone()))));
-                by_name.entry(path.file_name()).or_default().push((path, limits));
-            }
-        }
-        let mut heirs = Vec::new();
-        for (to, _, observed) in survey.to_examine.iter().filter(|_| !by_name.is_empty()) {
-            let same_file = match observed {
-                Observed::Present(file) => by_identity.get(&identity(*file)),
-                Observed::Unavailable => None,
-            };
-            let mut sources =
-                same_file.into_iter().chain(by_name.get(to.file_name()).into_iter().flatten());
-            let source =
-                sources.find(|(from, _)| from.folder() == to.folder() || is_gone(from.folder()));
-            if let Some((from, limits)) =
-                source.filter(|_| matches!(self.catalog.file(to), Ok(None)))
-            {
-                let place = self.renamed_place(from, to, &is_gone)?;
-                heirs.push((place, limits.lifted_by(&policy.limits(to, None))));
-            }
-        }
-        if heirs.is_empty() {
-            return Ok(());
-        }
-        self.engine.change_inherited(|inherited| {
-            heirs.into_iter().for_each(|(place, lifted)| inherited.add(place, lifted));
-        })
-    }
-
-    /// The highest new folder that took the place of one of `from`'s, else the file itself.
-    fn renamed_place(
-        &self,
-        from: &NotePath,
-        to: &NotePath,
-        is_gone: &dyn Fn(&str) -> bool,
-    ) -> Result<NotePath> {
-        let (mut from, mut to) = (from.clone(), to.clone());
-        while from.file_name() == to.file_name()
-            && let (Ok(old), Ok(new)) =
-                (NotePath::parse(from.folder()), NotePath::parse(to.folder()))
-            && is_gone(old.as_str())
-            && !self.catalog.has_files_in(&new)?
-        {
-            (from, to) = (old, new);
-        }
-        Ok(to)
-    }
-}
-
 impl Policy<'_> {
     /// The catalog's problems, with a credential only where it keeps its file out of commits.
     pub(super) fn problems_in(&self, engine: &Engine, catalog: &Catalog) -> Result<Vec<Problem>> {
@@ -199,7 +116,9 @@ impl Policy<'_> {
                 Some(row) => row.meta.credentials,
                 None => engine.vault.credentials_in(path.as_str()).unwrap_or_default(),
             };
-            let held = self.unallowed(&found).filter(|_| !self.git_limits(&path).ignored);
+            let held = self.unallowed(&found).filter(|_| {
+                !self.git_limits(&path).ignored && !self.seals_credentials(path.as_str())
+            });
             problems.extend(held.map(|credential| credential.problem(path.as_str())));
         }
         problems.sort();
@@ -214,12 +133,11 @@ impl Policy<'_> {
         for (place, limits) in &self.inherited.0 {
             let mut within = files.iter().filter(|path| path.is_within(place.as_str()));
             let unstated = within.find_map(|path| {
-                let mut stated = self.limits_of_place(path).and(&self.git_limits(path));
-                stated.ignored |= stated.encryption.is_some();
+                let stated = self.limits_of_place(path).and(&self.git_limits(path));
                 Some(limits.lifted_by(&stated)).filter(|it| it.describe().is_some())
             });
             problems.extend(unstated.map(|limits| {
-                let effect = match (limits.ignored, limits.private) {
+                let effect = match (limits.ignored || limits.encryption.is_some(), limits.private) {
                     (true, true) => "out of commits and from agents",
                     (true, false) => "out of commits",
                     _ => "from agents",
@@ -227,8 +145,8 @@ impl Policy<'_> {
                 Problem::new(
                     ProblemCode::Held,
                     place,
-                    format!("a rename or a pull took it out from under a limit, so this device still keeps it {effect}"),
-                    format!("Name it in .gitignore or under `private` in the config, or lift the limit with `lorekeep allow {:?}`.", place.as_str()),
+                    format!("a rename or a pull took it out from under a limit, so it is still kept {effect}"),
+                    format!("Name it in .gitignore, in .gitattributes or under `private` in the config, or lift the limit with `lorekeep allow {:?}`.", place.as_str()),
                 )
             }));
         }

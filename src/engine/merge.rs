@@ -92,6 +92,15 @@ impl Engine {
                         "merge",
                     )?;
                 }
+                if reader
+                    .policy
+                    .git_limits(&into)
+                    .lifted_by(&reader.policy.git_limits(&from))
+                    .describe()
+                    .is_some()
+                {
+                    self.note_withdrawn([from.to_string()].into_iter());
+                }
                 crash_point("merge-united");
                 writer.mend_links(&mends, blocks, "merge")?;
                 writer.move_to_trash(&from, "merge")?;

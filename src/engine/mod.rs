@@ -16,6 +16,7 @@ mod examine;
 mod export;
 mod history;
 mod import;
+mod inheritance;
 mod init;
 mod limits;
 mod list;

@@ -12,7 +12,6 @@ use crate::note::Decoded;
 use crate::privacy::{
     Access, Audience, Digest, Inherited, Limits, Recipient, is_in_private_folder,
 };
-use crate::state::read_json;
 use crate::views::Landmark;
 
 /// Every entry that this device's config has had. One that it has no longer was lifted here.
@@ -36,10 +35,9 @@ struct ForeignLimits {
 impl<'a> Policy<'a> {
     /// Before the first scan there is no catalog, and no note is given out.
     pub fn new(engine: &'a Engine, catalog: Option<&Catalog>) -> Result<Self> {
-        let inherited = read_json(&engine.state.inherited_limits());
         Ok(Self {
             engine,
-            inherited: inherited.map_err(|cause| engine.state_error(cause))?,
+            inherited: engine.inherited()?,
             foreign: catalog.map(|catalog| foreign_limits(engine, catalog)).transpose()?.flatten(),
             rules: OnceCell::new(),
         })
@@ -93,7 +91,20 @@ impl<'a> Policy<'a> {
             credential: note.is_some_and(|note| self.unallowed(&note.credentials).is_some()),
             ..Limits::default()
         };
-        self.limits_of_place(path).and(&own).and(&unsure).and(&self.inherited.limits_of(path))
+        self.limits_of_place(path).and(&own).and(&unsure).and(&self.inherited_limits(path))
+    }
+
+    /// Git encrypts a file only under its own rule, so one that has lost that is not committed.
+    pub fn inherited_limits(&self, path: &NotePath) -> Limits {
+        let limits = self.inherited.limits_of(path);
+        let is_exposed =
+            limits.encryption.is_some() && self.rules().filter(path.as_str()) != limits.encryption;
+        Limits { ignored: limits.ignored || is_exposed, encryption: None, ..limits }
+    }
+
+    /// People keep keys under encryption on purpose. Another filter may only reformat a file.
+    pub fn seals_credentials(&self, path: &str) -> bool {
+        self.rules().filter(path).is_some_and(|name| name.contains("crypt"))
     }
 
     /// Those that the settings put on a path.

@@ -18,12 +18,26 @@ impl Engine {
     pub(super) fn projects_of(&self, checkout: &Checkout) -> Vec<String> {
         let mut names =
             checkout.superproject.as_ref().map_or(Vec::new(), |it| self.projects_of(it));
-        let (registry, repository) = (&self.settings.config.projects, identify(checkout));
+        let (registry, mut repository) = (&self.settings.config.projects, identify(checkout));
+        let known = self.local_claims();
         if !checkout.is_repository {
-            names.push(project_of(&repository, registry, &[], &[]));
+            let published: Vec<Claim> =
+                known.into_iter().filter(|it| !it.repository.remotes.is_empty()).collect();
+            names.push(project_of(&repository, registry, &self.shared_claims(), &published));
             return names;
         }
-        let known = self.local_claims();
+        // An owner that was renamed is still the project's.
+        let is_this_clone = |it: &&RepositoryId| {
+            it.cloned_at.is_some()
+                && (&it.folder, it.cloned_at) == (&repository.folder, repository.cloned_at)
+        };
+        let earlier =
+            known.iter().map(|it| &it.repository).filter(is_this_clone).flat_map(|it| &it.remotes);
+        let earlier: Vec<Address> = earlier
+            .filter(|it| !repository.remotes.contains(it) && !repository.remotes.is_empty())
+            .cloned()
+            .collect();
+        repository.remotes.extend(earlier);
         // A repository with no remote is known only by its folder, and may have moved.
         let has_moved = |it: &RepositoryId| {
             it.remotes.is_empty() && it.folder.as_ref().is_none_or(|folder| !folder.exists())
@@ -85,7 +99,8 @@ impl Engine {
     fn shared_claims(&self) -> Vec<Claim> {
         let claim = |line: &str| {
             let (address, project) = line.split_once(SEPARATOR)?;
-            let repository = RepositoryId { remotes: vec![Address::of(address)], folder: None };
+            let repository =
+                RepositoryId { remotes: vec![Address::of(address)], folder: None, cloned_at: None };
             Some(Claim { project: project_name(project), repository })
         };
         self.settings.records.values(RecordSort::Repository).filter_map(claim).collect()
@@ -101,5 +116,6 @@ const SEPARATOR: &str = " = ";
 
 fn identify(checkout: &Checkout) -> RepositoryId {
     let remotes = checkout.remotes.iter().map(|url| Address::of(url)).collect();
-    RepositoryId { remotes, folder: Some(checkout.main.clone()) }
+    let cloned_at = checkout.main.join(".git").metadata().and_then(|it| it.created()).ok();
+    RepositoryId { remotes, folder: Some(checkout.main.clone()), cloned_at }
 }

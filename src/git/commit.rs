@@ -52,6 +52,19 @@ impl Repository {
         Ok(fields(&output).filter_map(read).collect())
     }
 
+    /// How many in the folder differ from their commit. [`Self::pending`] passes over them.
+    pub fn changed_submodules(&self) -> Result<usize> {
+        let listed = self.call("ls-files").args(["-z", "--stage", "--", &self.scope()]).output()?;
+        let entries = fields(&listed).filter(|it| it.starts_with(b"160000 ")).map(text);
+        let paths: Vec<String> =
+            entries.filter_map(|it| Some(literal(it.split_once('\t')?.1))).collect();
+        if paths.is_empty() {
+            return Ok(0);
+        }
+        Ok(fields(&self.call("status").args(["--porcelain", "-z", "--"]).args(paths).output()?)
+            .count())
+    }
+
     /// The files of the folder that git knows.
     pub fn tracked(&self) -> Result<Vec<String>> {
         let output = self.call("ls-files").args(["-z", "--", &self.scope()]).output()?;

@@ -2,7 +2,7 @@
 //!
 //! Git compares only the two ends, and pairs files that are half alike. Notes made from one
 //! template are, so one day's entry could be merged into another day's note. Here each commit is
-//! looked at alone, and a file has moved only if it kept its bytes or its name.
+//! looked at alone, and a file has moved only if it kept its name, or bytes that are its own.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,17 +17,21 @@ impl Repository {
     ) -> Result<Vec<TreeChange>> {
         let Some(base) = base else { return self.changes(None, tip) };
         let (before, mut after) = (self.files_in(base)?, Tree::clone(&*self.files_in(tip)?));
+        let mut twins: HashMap<&ObjectId, usize> = HashMap::new();
+        before.values().for_each(|entry| *twins.entry(&entry.id).or_default() += 1);
         // Where each of the ancestor's files is now, and where it was then.
         let mut origins: HashMap<String, &String> =
             before.keys().map(|path| (path.clone(), path)).collect();
+        let is_template = |id: &ObjectId| twins.get(id).is_some_and(|&count| count > 1);
         for step in self.chain(base, tip)?.windows(2) {
             let mut moved = Vec::new();
             for change in self.changes(Some(&step[0]), &step[1])? {
                 let Some((from, old)) = change.before else { continue };
                 let origin = origins.remove(&from);
-                let same = change
-                    .after
-                    .filter(|(to, new)| new.id == old.id || file_name(to) == file_name(&from));
+                let same = change.after.filter(|(to, new)| {
+                    file_name(to) == file_name(&from)
+                        || new.id == old.id && !is_template(&old.id) && !are_two_days(&from, to)
+                });
                 moved.extend(same.map(|(to, _)| to).zip(origin));
             }
             origins.extend(moved);
@@ -63,4 +67,12 @@ impl Repository {
         chain.reverse();
         Ok(chain)
     }
+}
+
+/// Yesterday's note was deleted unused, and today's made from the same template.
+fn are_two_days(from: &str, to: &str) -> bool {
+    const DIGITS_IN_A_DATE: usize = 6;
+    let [from, to] =
+        [from, to].map(|path| file_name(path).matches(char::is_numeric).collect::<String>());
+    from.len().min(to.len()) >= DIGITS_IN_A_DATE && from != to
 }

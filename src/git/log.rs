@@ -87,6 +87,21 @@ impl Repository {
         Ok(touches)
     }
 
+    /// The files of the commits that were replaced, some of which no later commit removed.
+    pub fn replaced_paths(&self) -> Result<BTreeSet<String>> {
+        let mut paths = BTreeSet::new();
+        for id in
+            self.call("for-each-ref").args(["--format=%(objectname)", REPLACED]).line()?.lines()
+        {
+            paths.extend(
+                self.changes(self.head()?.as_ref(), &ObjectId(id.into()))?
+                    .into_iter()
+                    .filter_map(|it| Some(it.after?.0)),
+            );
+        }
+        Ok(paths)
+    }
+
     /// Each path in the folder that some commit removed.
     pub fn removed_paths(&self, tip: &ObjectId) -> Result<BTreeSet<String>> {
         let options =

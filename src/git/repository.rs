@@ -140,6 +140,10 @@ impl Repository {
         Ok(has("clean")? || has("process")?)
     }
 
+    pub fn is_shallow(&self) -> bool {
+        self.common.join("shallow").exists()
+    }
+
     /// Whether git takes names that differ in letter case for one file.
     pub fn ignores_case(&self) -> Result<bool> {
         self.is_on("core.ignorecase")

@@ -18,7 +18,7 @@ pub struct UnsentFile {
 }
 
 impl Repository {
-    /// Also says whether every one of the commits has one of `trailers`.
+    /// Also says whether every one of the commits, merges aside, has one of `trailers`.
     pub fn unsent_files(
         &self,
         known: Option<&ObjectId>,
@@ -26,7 +26,7 @@ impl Repository {
         trailers: &[&str],
     ) -> Result<(Vec<UnsentFile>, bool)> {
         let keys: String = trailers.iter().map(|key| format!("key={key},")).collect();
-        let format = format!("--format=%x01%(trailers:{keys}separator=%x20)");
+        let format = format!("--format=%x01%P%x01%(trailers:{keys}separator=%x20)");
         let call = self.call("log").args(PLAIN).args([
             "-c",
             "--raw",
@@ -39,9 +39,12 @@ impl Repository {
         let mut fields = fields(&output).map(text);
         while let Some(field) = fields.next() {
             let field = field.trim_start_matches('\n');
-            if let Some(trailers) = field.strip_prefix(MARK) {
+            if let Some((parents, trailers)) =
+                field.strip_prefix(MARK).and_then(|it| it.split_once(MARK))
+            {
                 found = trailers.trim().to_owned();
-                are_all_marked &= !found.is_empty();
+                // The merge of a plain `git pull` says nothing that folding would lose.
+                are_all_marked &= !found.is_empty() || parents.contains(' ');
             } else if field.starts_with(':') {
                 let blob = field.rsplit(' ').nth(1).and_then(ObjectId::if_any);
                 files.extend(fields.next().zip(blob).map(|(path, blob)| UnsentFile {

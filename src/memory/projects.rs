@@ -17,6 +17,9 @@ pub struct RepositoryId {
     pub remotes: Vec<Address>,
     /// The main work tree on this device.
     pub folder: Option<PathBuf>,
+    /// When its git folder was made, which tells a clone with a new remote from a new clone.
+    #[serde(default)]
+    pub cloned_at: Option<std::time::SystemTime>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,7 +114,7 @@ mod tests {
 
     fn repository(remotes: &[&str], folder: &str) -> RepositoryId {
         let remotes = remotes.iter().map(|url| Address::of(url)).collect();
-        RepositoryId { remotes, folder: Some(folder.into()) }
+        RepositoryId { remotes, folder: Some(folder.into()), cloned_at: None }
     }
 
     #[test]

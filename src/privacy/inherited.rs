@@ -22,14 +22,17 @@ impl Inherited {
         places.filter_map(|place| self.0.get(place)).fold(Limits::default(), Limits::and)
     }
 
-    /// Git encrypts a file only under its own rule, so one that has lost that is not committed.
     pub fn add(&mut self, place: NotePath, lifted: Limits) {
-        let ignored = lifted.ignored || lifted.encryption.is_some();
-        let private = lifted.private || lifted.excluded;
-        if ignored || private {
+        if lifted.lifted_by(&self.limits_of(&place)).describe().is_some() {
+            let private = lifted.private || lifted.excluded;
             let limits = self.0.entry(place).or_default();
-            *limits = Limits { ignored, private, ..Limits::default() }.and(limits);
+            *limits = Limits { private, excluded: false, credential: false, ..lifted }.and(limits);
         }
+    }
+
+    /// The file or folder that `path` has its limits from.
+    pub fn place_of(&self, path: &NotePath) -> Option<&NotePath> {
+        self.0.keys().find(|place| path.is_within(place.as_str()))
     }
 
     /// Lets go of `place` and of all below it. Gives the places that had limits.

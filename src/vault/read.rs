@@ -70,6 +70,10 @@ impl VaultFolder {
         }
     }
 
+    pub fn fingerprint_of(&self, path: &NotePath) -> Option<Fingerprint> {
+        Some(platform::fingerprint(&self.absolute(path).symlink_metadata().ok()?))
+    }
+
     /// Of a file of any size. `None` if it is absent.
     pub fn hash_of(&self, relative: &str) -> io::Result<Option<ContentHash>> {
         match self.open_file(relative) {

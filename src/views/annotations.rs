@@ -10,6 +10,7 @@ use super::typed::typed_lines;
 use crate::model::ContentHash;
 
 const BULLETS: [&str; 3] = ["- ", "* ", "+ "];
+const WITHHELD: &str = "a note that is withheld";
 /// An entry's remarks and summary are shorter than this, in bytes.
 const LONGEST_REST: usize = 1000;
 
@@ -119,7 +120,8 @@ pub fn typed_text(
     let typed: HashSet<&str> = typed_lines(&whole).into_iter().collect();
 
     let (mut kept, mut gap) = (Vec::<String>::new(), Vec::new());
-    for (line, plain) in content.lines().zip(&plain) {
+    let (lines, mut parent) = (content.lines().collect::<Vec<_>>(), None);
+    for (number, (&line, plain)) in lines.iter().zip(&plain).enumerate() {
         let is_typed = typed.contains(plain.as_str()) && !is_marker(line);
         let row = Row::read(line).filter(|_| !is_marker(line));
         let added =
@@ -131,12 +133,21 @@ pub fn typed_text(
         let is_in_code = kept.iter().filter(|it| it.starts_with("```")).count() % 2 == 1;
         match own.filter(|own| !is_garbled(own, fresh)) {
             Some(own) => {
+                // A remark under an entry needs that entry above it.
+                kept.extend(parent.take().filter(|_| line.starts_with([' ', '\t'])));
                 kept.extend(gap.drain(..).filter(|_| !kept.is_empty()).collect::<Vec<_>>());
                 kept.push(own);
             }
             None if is_in_code && row.is_none() => kept.push(line.into()),
             None if line.trim().is_empty() || line == "```" => gap.push(line.into()),
-            None => gap.clear(),
+            None => {
+                gap.clear();
+                let is_named = |row: &Row| find(&row.target).is_none_or(|it| !it.is_withheld);
+                let has_child = lines.get(number + 1).is_some_and(|it| it.starts_with([' ', '\t']));
+                parent = row
+                    .filter(|_| has_child)
+                    .map(|row| format!("- {}", if is_named(&row) { row.link } else { WITHHELD }));
+            }
         }
     }
     let is_open = kept.iter().filter(|it| it.starts_with("```")).count() % 2 == 1;
@@ -167,8 +178,7 @@ fn annotation(
         }
         _ => added.trim_end().to_owned(),
     };
-    let link =
-        if note.is_some_and(|it| it.is_withheld) { "a note that is withheld" } else { row.link };
+    let link = if note.is_some_and(|it| it.is_withheld) { WITHHELD } else { row.link };
     (is_prefixed || !words.is_empty()).then(|| format!("- {}{link}{words}", row.before))
 }
 
@@ -219,6 +229,7 @@ mod tests {
             ("- [[Oak|Oak]] (ask Kim): Stays.\n", "- [[Oak|Oak]] (ask Kim)\n"),
             ("- [x] [[Oak|Oak]]: Stays.\n", "- [x] [[Oak|Oak]]\n"),
             ("- [[Elm|Elm]]: sick\n", "- [[Elm|Elm]]: sick\n"),
+            ("- [[Elm|Elm]]\n\t- sick\n", "- [[Elm|Elm]]\n\t- sick\n"),
             ("One\n\nTwo\n- [[Elm|Elm]]\n", "One\n\nTwo\n"),
             ("```sh\nls\n```\n", "```sh\nls\n```\n"),
             ("* [[Oak|Oak]]:  Stays.\n- [[Trees/Old oak]]: Stays.\n", ""),

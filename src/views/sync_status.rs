@@ -17,6 +17,8 @@ pub struct SyncStatus {
     pub backup: Option<Backup>,
     pub stops: Vec<Notice>,
     pub held: Vec<Notice>,
+    /// Folders that are repositories of their own.
+    pub nested: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -65,6 +67,12 @@ impl SyncStatus {
             }
         };
         parts.push(format!("- Last commit: {}.\n- Last push: {pushed}", time(self.committed_at)));
+        if !self.nested.is_empty() {
+            parts.push(format!(
+                "Not in this backup, since each is a repository of its own: {}.",
+                inert(&self.nested.join(", "))
+            ));
+        }
         let event = if self.backup.is_some() { "push" } else { "commit" };
         // A commit's time is rounded down to the second.
         let since = since.map_or(0, |it| {

@@ -43,6 +43,11 @@ fn namesake_repositories_are_two_projects_on_every_device() {
     run_in(&first, &acme, &["save", FACT, "--project", "api"]);
     assert!(recalls(&first, &acme) && !recalls(&first, &globex));
 
+    let namesake = first.outside("other/api");
+    std::fs::create_dir_all(&namesake).unwrap();
+    git(&first, &acme, &["remote", "set-url", "origin", "git@example.invalid:acme-corp/api.git"]);
+    assert!(recalls(&first, &acme) && !recalls(&first, &namesake));
+
     let second = Vault::with_files(&first.files());
     second.sync();
     let [acme, globex] = clones(&second);

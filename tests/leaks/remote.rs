@@ -50,6 +50,110 @@ fn a_note_that_gains_a_limit_leaves_the_log_and_the_commits_not_yet_sent() {
 }
 
 #[test]
+fn a_note_that_is_filed_under_a_limit_before_it_was_sent_is_never_sent() {
+    for place in ["Journal/Draft.md", "Journal/Other name.md", "Secret/Other name.md"] {
+        let [laptop, _] =
+            two_devices(&format!("{LIST}\nJournal/\n== .gitattributes\nSecret/** filter=crypt"));
+        laptop.write("Draft.md", "The zq draft, the zq draft. #tree");
+        laptop.sync();
+        laptop.rename("Draft.md", place);
+        laptop.exchange();
+        assert!(!laptop.remote_holds("zq") && !laptop.remote_holds("Draft"), "{place}");
+    }
+}
+
+#[test]
+fn unsent_commits_of_a_map_that_quotes_an_encrypted_note_are_folded() {
+    let [laptop, _] = two_devices(
+        "== .gitattributes\nSecret/** filter=crypt\n== Secret/Diary.md\nThe zq plan, the zq plan.",
+    );
+    // As version 0.1 wrote and committed it.
+    laptop.replace(
+        VAULT_INDEX,
+        "<!-- lorekeep:end",
+        "- [[Secret/Diary|Diary]]: The zq plan, the zq plan.\n<!-- lorekeep:end",
+    );
+    laptop.git(&["commit", "-am", "Update\n\nLogged-by: Lorekeep"]);
+    laptop.exchange();
+    assert!(!laptop.remote_holds("zq"));
+}
+
+#[test]
+fn a_rename_by_hand_keeps_the_limit_of_what_was_renamed_and_of_nothing_else() {
+    let cases: [(&str, fn(&Vault), &str); 5] = [
+        (
+            "J/",
+            |it| {
+                it.rename("J", "J2025");
+                it.write("J/New.md", "New.");
+            },
+            "J2025",
+        ),
+        ("J/zq.pdf\nJ/zq.md", |it| it.rename("J/zq.pdf", "J/zq-old.pdf"), "J/zq-old.pdf"),
+        ("/Work/Diary.md", |it| it.rename("Work/Diary.md", "Archive/Diary.md"), "Archive/Diary.md"),
+        (
+            "Diary.md",
+            |it| {
+                it.rename("Work/Diary.md", "Work/Old.md");
+                it.append("Work/Old.md", "More.");
+            },
+            "Work/Old.md",
+        ),
+        ("Work/HR/", |it| it.rename("Work", "Job"), "Job/HR"),
+    ];
+    for (rule, rename, held) in cases {
+        let vault = Vault::synced(&format!(
+            "== .gitignore\n{rule}\n== J/zq.md\nOne.\n== J/zq.pdf\nTwo.\n== Work/Diary.md\nThree.\n== Work/HR/a.md\nFour."
+        ));
+        // Past one step of the clock that stamps files.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        rename(&vault);
+        assert_eq!(problems(&vault.sync()), [format!("held {held}")]);
+    }
+    let vault = Vault::synced("== .gitignore\nJ/\n== J/README.md\nMine.\n== J/Shared.md\nOurs.");
+    vault.rename("J/Shared.md", "Shared.md");
+    assert_eq!(problems(&vault.sync()), NONE);
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    vault.remove("J");
+    vault.write("Project/README.md", "Another.");
+    assert_eq!(problems(&vault.sync()), NONE);
+}
+
+#[test]
+fn a_renamed_encrypted_folder_stays_on_the_remote_until_its_rule_follows() {
+    let [laptop, desktop] = two_devices(&format!(
+        "== .gitattributes\nS/** filter=crypt\n== S/Keys.md\n{0} {0}",
+        made_up_token()
+    ));
+    laptop.rename("S", "Safe");
+    assert_has(laptop.stopped_exchange(), "held: Safe/Keys.md");
+    desktop.exchange();
+    assert!(desktop.exists("S/Keys.md"));
+    laptop.write(".gitattributes", "Safe/** filter=crypt\n");
+    laptop.exchange();
+    desktop.exchange();
+    assert!(
+        desktop.holds("Safe/Keys.md", "ghp_")
+            && !desktop.exists("S")
+            && !laptop.remote_holds("ghp_")
+    );
+}
+
+#[test]
+fn the_limits_of_a_renamed_folder_reach_the_other_device() {
+    let [laptop, desktop] =
+        two_devices("== Private/a.md\nzq\n== Work/b.md\nB.\n== Work/.gitignore\n*.key");
+    laptop.git(&["add", "Work/.gitignore"]);
+    laptop.git(&["commit", "-m", "Ignore keys"]);
+    laptop.rename("Private", "Personal");
+    laptop.run(&["mv", "Work", "Job"]);
+    laptop.exchange();
+    desktop.exchange();
+    assert_eq!(desktop.json(&["search", "zq", "--agent", "ada"])["hits"], json!([]));
+    assert!(desktop.exists("Job/.gitignore") && laptop.uncommitted().is_empty());
+}
+
+#[test]
 fn the_users_own_commits_are_not_rewritten_and_the_note_still_stays_put() {
     let [laptop, _] = two_devices(LIST);
     laptop.write("Late/zq.md", "zq");

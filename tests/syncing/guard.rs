@@ -7,6 +7,8 @@ use crate::support::*;
 fn emptied_zeroed_and_garbled_notes_are_not_committed() {
     for damage in [
         &b""[..],
+        b"undefined",
+        b"---\na: 1\n---\n",
         &[0; 40],
         b"\xff\xfe\xfd\x80\x81",
         b"U2FsdGVkX1+vupppZksvRf5pq5g5XjFRIipRkwB0K1Y=\n",
@@ -17,6 +19,57 @@ fn emptied_zeroed_and_garbled_notes_are_not_committed() {
         assert_eq!(vault.git_troubles(), ["deletions"]);
         vault.run(&["sync", "--accept-deletions"]);
         assert_eq!(vault.uncommitted(), "");
+    }
+}
+
+#[test]
+fn files_that_are_garbled_under_new_names_or_in_place_count_and_mended_ones_do_not() {
+    let vault = Vault::committed(&many_notes(8));
+    (0..6).for_each(|number| vault.write(&format!("{number}.png"), b"\x89PNG and more"));
+    for text in ["", "It is back now."] {
+        (0..4).for_each(|number| vault.write(&format!("n{number}.md"), text));
+        vault.sync();
+    }
+    vault.remove("n7.md");
+    vault.sync();
+    (0..6).for_each(|number| vault.write(&format!("{number}.png"), b"\x12\x34\x56"));
+    assert_has(vault.fails(3, &["sync"]).stderr, "6 of 6 attachments");
+    for number in 0..6 {
+        vault.remove(&format!("n{number}.md"));
+        vault.write(&format!("n{number}.locked.md"), b"\x80\x81\0\x82");
+    }
+    assert_has(vault.fails(3, &["sync"]).stderr, "7 of 8 notes");
+}
+
+#[test]
+fn following_a_purge_sends_back_nothing_that_was_edited_here_and_loses_nothing() {
+    let [laptop, desktop] = two_devices(&many_notes(4));
+    let clean = laptop.git(&["rev-parse", "HEAD"]);
+    laptop.add("== Oops.md\nA password.\n== Essay.md\nLong work.");
+    laptop.exchange();
+    desktop.exchange();
+    laptop.git(&["push", "--force", "origin", &format!("{}:main", clean.trim())]);
+    desktop.append("Oops.md", "Added since.\n");
+    assert_has(desktop.stopped_exchange(), "(Essay.md and 1 more file)");
+    assert_has(
+        desktop.fails(3, &["sync", "--remote", "--remote-history", "follow"]).stderr,
+        "Oops (Conflicted copy",
+    );
+    assert_lacks(desktop.git(&["log", "-p", "origin/main"]), "A password.");
+    assert!(desktop.files().values().any(|it| it.0 == b"A password.\nAdded since.\n"));
+    desktop.run(&["restore", "Essay"]);
+    assert_eq!(desktop.read("Essay.md"), "Long work.\n");
+}
+
+#[test]
+fn a_config_that_does_not_load_is_not_taken_in() {
+    let [laptop, _] = two_devices("== a.md\nA.");
+    let phone = phone_of(&laptop);
+    for (old, new) in [("watch:", "wach:"), ("wach:", "watch:")] {
+        phone.replace(CONFIG, old, new);
+        phone.git(&["commit", "-am", "Config"]);
+        phone.git(&["push"]);
+        laptop.fails(if new == "wach:" { 3 } else { 0 }, &["sync", "--remote"]);
     }
 }
 

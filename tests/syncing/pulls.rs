@@ -89,6 +89,16 @@ fn appends_properties_canvases_and_a_new_daily_note_merge_with_no_copy() {
 }
 
 #[test]
+fn an_unused_daily_note_that_is_deleted_has_not_become_the_next_days() {
+    let [laptop, desktop] = two_devices("== 2026-05-11.md\n## Log\n\n## Tasks");
+    laptop.rename("2026-05-11.md", "2026-05-12.md");
+    laptop.exchange();
+    desktop.append("2026-05-11.md", "On the 11th.\n");
+    desktop.exchange();
+    assert!(desktop.holds("2026-05-11.md", "11th") && !desktop.holds("2026-05-12.md", "11th"));
+}
+
+#[test]
 fn a_conflict_copy_is_named_for_its_device() {
     let [laptop, desktop] = two_devices("== Dose.md\nTake 10 mg daily.");
     laptop.configure_user("device: Kitchen/laptop");

@@ -70,6 +70,18 @@ fn a_file_that_the_refusal_names_is_the_one_held_back() {
 }
 
 #[test]
+fn a_small_file_that_was_refused_without_its_name_stops_nothing_once_it_is_deleted() {
+    let [laptop, _] = two_devices("== a.md\nA.");
+    let hook = "read old new ref; ! git log --name-only $old..$new | grep -q exe";
+    laptop.script(&laptop.outside("remote.git/hooks/pre-receive"), hook);
+    laptop.add("== t.exe\nx\n== b.md\nGets through.");
+    laptop.stopped_exchange();
+    laptop.remove("t.exe");
+    laptop.exchange();
+    assert!(laptop.remote_holds("Gets through."));
+}
+
+#[test]
 fn a_refusal_of_everything_needs_a_person_and_rewrites_nothing() {
     let [laptop, _] = two_devices("== a.md\nA.");
     laptop.script(&laptop.outside("remote.git/hooks/pre-receive"), "echo protected branch; exit 1");
@@ -102,6 +114,10 @@ fn all_is_committed_only_when_git_agrees() {
     assert_has(vault.run(&["status"]).stdout, "all is committed");
     vault.write(".obsidian/workspace.json", "{}");
     assert_has(vault.run(&["status"]).stdout, "1 file left to you");
+    vault.git(&["init", "Thesis"]);
+    vault.write("Thesis/One.md", "Chapter one.");
+    vault.sync();
+    assert_has(vault.status_note(), "a repository of its own: Thesis.");
 }
 
 #[test]

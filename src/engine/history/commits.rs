@@ -98,7 +98,12 @@ impl Archive<'_> {
 
     pub(super) fn deleted_in_git(&self) -> Result<Vec<NotePath>> {
         let Some((keeper, head)) = &self.git else { return Ok(Vec::new()) };
-        let paths = keeper.repository.removed_paths(head)?.into_iter().chain(vanished(keeper)?);
+        let paths = keeper
+            .repository
+            .removed_paths(head)?
+            .into_iter()
+            .chain(vanished(keeper)?)
+            .chain(keeper.repository.replaced_paths()?);
         Ok(paths.filter_map(|path| keeper.visible(&path)).collect())
     }
 }

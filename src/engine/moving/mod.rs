@@ -118,7 +118,7 @@ impl Writer<'_> {
         let ends = [plan.from.clone(), plan.to.clone()];
         self.refresh(&Refresh::of(Extent::Paths(ends.clone().into())))?;
         // The plan was refused if it lifted a limit that its owner did not mean to.
-        engine.change_inherited(|inherited| drop(inherited.release(&plan.to)))?;
+        engine.release_inherited(&plan.to)?;
         self.take_changes()?;
         self.mend_links(&plan.mends, plan.blocks, "mv")?;
         crash_point("move-mended");

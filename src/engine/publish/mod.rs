@@ -73,6 +73,7 @@ impl Writer<'_> {
         let policy = self.policy()?;
         published.notices.extend(self.withdraw_exports()?);
         self.remember_own_limits()?;
+        self.engine.share_inherited(&policy)?;
         if self.is_in_mid_merge() {
             return Ok(Published { deferred: true, ..published });
         }
@@ -100,6 +101,7 @@ impl Writer<'_> {
         if !self.is_in_mid_merge() {
             self.follow_renames(&net.changes)?;
             self.record_removals(&net.changes);
+            self.record_withdrawals(&net.changes)?;
             let transaction = self.catalog.transaction()?;
             self.queue_log_entries(&net)?;
             self.catalog.advance(Cursor::Logged)?;

@@ -10,6 +10,7 @@ use crate::engine::{Result, Writer};
 use crate::model::{ContentHash, NotePath};
 use crate::note::{BlockSpec, Note};
 use crate::privacy::{Access, Recipient};
+use crate::reconcile::Change;
 use crate::views::Snapshot;
 
 /// The old paths of notes that moved to where they may not be named. Logs still have those.
@@ -50,7 +51,7 @@ impl Writer<'_> {
         let encryption = self.encryption_of_output(policy)?;
         let recipient = Recipient::Generated { encryption: encryption.as_deref() };
         for path in paths {
-            let limits = policy.git_limits(&path).and(&policy.inherited.limits_of(&path));
+            let limits = policy.git_limits(&path).and(&policy.inherited_limits(&path));
             if limits.access(recipient) == Access::Nothing {
                 withheld.files.insert(path);
             } else if limits.encryption.is_some() {
@@ -59,6 +60,19 @@ impl Writer<'_> {
         }
         let basis = format!("{rules:?} {encryption:?} {:?}", policy.inherited);
         Ok(Withheld { signature: Some(ContentHash::of(basis)), ..withheld })
+    }
+
+    pub(super) fn record_withdrawals(&self, changes: &[Change]) -> Result<()> {
+        let mut renames =
+            changes.iter().filter_map(|it| Some((it.renamed_from()?, it.path()))).peekable();
+        if renames.peek().is_some() {
+            let policy = self.policy()?;
+            let gains = |(from, to): &(&NotePath, &NotePath)| {
+                policy.git_limits(to).lifted_by(&policy.git_limits(from)).describe().is_some()
+            };
+            self.engine.note_withdrawn(renames.filter(gains).map(|it| it.0.to_string()));
+        }
+        Ok(())
     }
 
     /// The filter that encrypts every generated note, if there is one.

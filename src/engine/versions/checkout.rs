@@ -6,16 +6,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::guard::{Damage, is_spoiled};
 use super::merge::{ConflictCopy, CopySource};
-use super::{GitJob, Keeper, Result, Trouble, TroubleKind};
+use super::{Keeper, Result, Trouble, TroubleKind};
 use crate::combine::{Conflict, MergedFile, OnConflict, merge_file};
 use crate::engine::policy::Policy;
-use crate::engine::publish::NOTE_QUIET;
 use crate::engine::{Error, Writer};
 use crate::git::{
-    ATTRIBUTES_FILE, Entry, Exported, Filters, IGNORE_FILE, ObjectId, PathChange, PendingKind,
-    file_name,
+    ATTRIBUTES_FILE, Entry, Exported, Filters, IGNORE_FILE, ObjectId, PathChange, file_name,
 };
 use crate::inject::crash_point;
 use crate::model::{ContentHash, NotePath, copy_path};
@@ -27,16 +24,16 @@ use crate::vault::{Content, Expected, NOTE_LIMIT, Put, Stamp, WriteError};
 const ATTEMPTS: usize = 20;
 
 pub(super) struct Checkout<'a> {
-    keeper: &'a Keeper<'a>,
+    pub keeper: &'a Keeper<'a>,
     pub from: Option<ObjectId>,
     pub to: ObjectId,
     /// The plain files of the vault, which are written here.
     pub own: Vec<PathChange>,
     /// Links, submodules and files outside the vault, which are left to git.
-    foreign: Vec<PathChange>,
-    tracked: BTreeSet<String>,
+    pub foreign: Vec<PathChange>,
+    pub tracked: BTreeSet<String>,
     old_filters: Filters<'a>,
-    exported: Exported,
+    pub exported: Exported,
 }
 
 impl Keeper<'_> {
@@ -74,124 +71,8 @@ impl Keeper<'_> {
 }
 
 impl Checkout<'_> {
-    fn relative<'p>(&self, change: &'p PathChange) -> &'p str {
+    pub fn relative<'p>(&self, change: &'p PathChange) -> &'p str {
         self.keeper.in_vault(&change.path).unwrap_or(&change.path)
-    }
-
-    /// Fails for whatever can be known to stand in the way, before anything is written.
-    pub fn check_way(&self, job: &GitJob) -> Result<()> {
-        let (keeper, vault) = (self.keeper, &self.keeper.engine.vault);
-        let in_the_way = |path: &str, what: &str| {
-            let hint = "Nothing was changed. Commit, move or restore it.";
-            Err(Trouble::new(
-                TroubleKind::Unsettled,
-                format!("the remote changes {path}, {what}"),
-                hint,
-            ))
-        };
-        let changes: HashMap<&str, &PathChange> =
-            self.own.iter().chain(&self.foreign).map(|it| (&it.path[..], it)).collect();
-        let staged =
-            keeper.repository.pending()?.into_iter().filter(|it| it.kind == PendingKind::Staged);
-        if let Some(file) = staged.into_iter().find(|it| changes.contains_key(&it.path[..])) {
-            return in_the_way(&file.path, "which you have staged");
-        }
-        let on_disk = |path: &str| keeper.repository.top.join(path).symlink_metadata().ok();
-        let is_leaving = |path: &str| changes.get(path).is_some_and(|it| it.after.is_none());
-        for change in self.foreign.iter().filter(|it| it.before.is_none()) {
-            match on_disk(&change.path) {
-                Some(it) if !it.is_dir() => {
-                    return in_the_way(&change.path, "which is here already and not committed");
-                }
-                Some(_)
-                    if keeper.visible(&change.path).is_some()
-                        && change.after.as_ref().is_some_and(Entry::is_link)
-                        && !job.accepts_deletions =>
-                {
-                    return Err(Trouble::new(
-                        TroubleKind::Deletions,
-                        format!(
-                            "the remote has a symbolic link in place of the folder {}, so nothing is merged",
-                            change.path
-                        ),
-                        "Undo that on the device that did it. To give up the folder here too, run `lorekeep sync --remote --accept-deletions`.",
-                    ));
-                }
-                _ => {}
-            }
-        }
-        for change in &self.own {
-            let (path, relative) = (&change.path, self.relative(change));
-            if let Some(folder) =
-                vault.linked_folder(relative).filter(|it| !is_leaving(&keeper.in_repository(it)))
-            {
-                return Err(Trouble::new(
-                    TroubleKind::Unsettled,
-                    format!(
-                        "the remote changes {relative}, but {folder} is a symbolic link here, so nothing is merged"
-                    ),
-                    "Put the folder itself back, or mount its disk there. Lorekeep follows no link.",
-                ));
-            }
-            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-            if let Some(file) = folders.find(|it| {
-                change.after.is_some()
-                    && on_disk(it).is_some_and(|it| it.is_file())
-                    && !is_leaving(it)
-            }) {
-                return in_the_way(path, &format!("but {file} is a file here"));
-            }
-            let Some(file) = on_disk(path) else { continue };
-            let inside = format!("{path}/");
-            if !file.is_file()
-                && !self
-                    .tracked
-                    .range(inside.clone()..)
-                    .next()
-                    .is_some_and(|it| it.starts_with(&inside))
-            {
-                return in_the_way(path, "which is no plain file here");
-            }
-            let age = file.modified().ok().and_then(|time| time.elapsed().ok());
-            let is_peoples = keeper.visible(path).is_some_and(|it| !keeper.is_generated(&it));
-            if job.is_patient && is_peoples && age.is_some_and(|age| age < NOTE_QUIET) {
-                return Err(Trouble::new(
-                    TroubleKind::Interrupted,
-                    format!("{relative} is being edited"),
-                    "",
-                ));
-            }
-            if vault.is_in_use(relative) {
-                let message = format!(
-                    "paused, because the remote changes {relative}, and another program has it open for writing"
-                );
-                return Err(Trouble::new(
-                    TroubleKind::Paused,
-                    message,
-                    "Syncing goes on once that closes it.",
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// What it would cost this vault, the paths in `accepted` aside.
-    pub fn damage(&self, accepted: &BTreeSet<String>) -> Damage {
-        let mut damage = Damage::default();
-        for change in self.own.iter().filter(|it| !accepted.contains(&it.path)) {
-            let Some(path) = self.keeper.guarded(&change.path) else { continue };
-            let spoils = || {
-                is_spoiled(&path, &self.exported.file(&change.path))
-                    && !is_spoiled(&path, &self.keeper.engine.vault.absolute(&path))
-            };
-            match (&change.before, &change.after) {
-                (None, _) => damage.count(&path, -1),
-                (_, None) => damage.count(&path, 1),
-                _ if spoils() => drop(damage.spoiled.insert(path)),
-                _ => {}
-            }
-        }
-        damage
     }
 
     /// From here on, the checkout is finished whatever happens. The caller holds the write lock.
@@ -205,7 +86,16 @@ impl Checkout<'_> {
                 self.place_copy(&copy.of, &copy.label, Content::File(&folder.file(at)))
             }
         };
-        let conflicts = copies.iter().map(place).collect::<Result<_>>()?;
+        let conflicts: Vec<Conflict> = copies.iter().map(place).collect::<Result<_>>()?;
+        let held = conflicts
+            .iter()
+            .zip(copies)
+            .filter(|it| it.1.is_held)
+            .filter_map(|it| NotePath::parse(&it.0.copy).ok());
+        let limits = Limits { ignored: true, ..Limits::default() };
+        self.keeper
+            .engine
+            .change_inherited(|all| held.for_each(|it| all.add(it, limits.clone())))?;
         repository.begin_advance(self.from.as_ref(), &self.to)?;
         if let Err(refusal) = self.write_foreign() {
             repository.abandon_advance()?;

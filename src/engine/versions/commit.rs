@@ -54,8 +54,8 @@ impl Keeper<'_> {
             std::thread::sleep(SECOND_LOOK);
             selection = self.select(hidden)?;
         }
-        let Selection { files, held, .. } = selection;
-        self.remember(|record| record.held = held);
+        let Selection { files, held, nested, .. } = selection;
+        self.remember(|record| (record.held, record.nested) = (held, nested));
         if files.is_empty() {
             return Ok(None);
         }

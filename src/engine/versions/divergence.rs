@@ -48,15 +48,20 @@ impl Keeper<'_> {
             Some(RemoteHistory::Follow) if dropped > 0 || is_unrelated => {
                 Ok(Some(MergeOf { base: shared, ours, theirs, keeps_our_history: false }))
             }
+            None if base.is_none() && repository.is_shallow() => Err(stopped(
+                format!("this shallow clone has no common ancestor with {upstream} in sight"),
+                "Run `git fetch --unshallow`.",
+            )),
             None if dropped > 0 => Err(stopped(
                 format!(
-                    "the history of {upstream} was rewritten, and a merge would put back what it dropped"
+                    "the history of {upstream} was rewritten, and a merge would put back what it dropped{}",
+                    self.dropped_files(shared.as_ref(), theirs)?
                 ),
                 "To go along with that, run `lorekeep sync --remote --remote-history follow`; what you have not sent yet stays. With `merge` instead, the dropped commits go back.",
             )),
             None if is_unrelated => Err(stopped(
                 format!("{upstream} shares no history with this vault"),
-                "Check the remote's address; in a shallow clone, run `git fetch --unshallow`. To put the files of both together, run `lorekeep sync --remote --remote-history merge`.",
+                "Check the remote's address. To put the files of both together, run `lorekeep sync --remote --remote-history merge`.",
             )),
             _ => Ok((base.as_ref() != Some(theirs)).then_some(MergeOf {
                 base,
@@ -65,6 +70,22 @@ impl Keeper<'_> {
                 keeps_our_history: true,
             })),
         }
+    }
+
+    /// Such as " (Essay.md and 2 more files)".
+    fn dropped_files(&self, shared: Option<&ObjectId>, theirs: &ObjectId) -> Result<String> {
+        let (before, after) = (self.files_in(shared)?, self.repository.files_in(theirs)?);
+        let mut gone = before
+            .keys()
+            .filter(|path| !after.contains_key(*path))
+            .filter_map(|path| self.guarded(path));
+        Ok(match (gone.next(), gone.count()) {
+            (None, _) => String::new(),
+            (Some(first), 0) => format!(" ({first})"),
+            (Some(first), more) => {
+                format!(" ({first} and {})", crate::model::counted(more, "more file"))
+            }
+        })
     }
 
     /// Whether theirs is as a host creates a repository, or ours as `init` creates a vault and

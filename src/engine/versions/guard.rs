@@ -2,7 +2,8 @@
 //! script or ransomware would. What was lost within a day adds up, from both directions.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -27,11 +28,32 @@ pub(super) struct Damage {
     gone: [i64; 2],
     /// Still there, but emptied or garbled.
     pub spoiled: BTreeSet<NotePath>,
+    #[serde(skip)]
+    removed: BTreeSet<String>,
+    #[serde(skip)]
+    added: Vec<(NotePath, PathBuf)>,
 }
 
 impl Damage {
-    pub fn count(&mut self, path: &NotePath, gone: i64) {
-        self.gone[sort(path)] += gone;
+    pub fn remove(&mut self, path: &NotePath) {
+        self.gone[sort(path)] += 1;
+        self.removed.insert(path.file_name().into());
+    }
+
+    pub fn add(&mut self, path: &NotePath, file: &Path) {
+        self.added.push((path.clone(), file.to_owned()));
+    }
+
+    /// A new file makes up for one that went, unless it is that one garbled under another name.
+    pub fn settled(mut self) -> Self {
+        for (path, file) in std::mem::take(&mut self.added) {
+            let is_sound = self.removed.is_empty()
+                || self.removed.contains(path.file_name())
+                || !is_garbled(&path, &file);
+            self.gone[sort(&path)] -= i64::from(is_sound);
+        }
+        self.removed.clear();
+        self
     }
 
     fn costs(&self, of_sort: usize) -> bool {
@@ -54,8 +76,8 @@ impl Keeper<'_> {
         for file in files {
             let Some(path) = self.guarded(&file.path) else { continue };
             match file.kind {
-                PendingKind::New => damage.count(&path, -1),
-                PendingKind::Deleted => damage.count(&path, 1),
+                PendingKind::New => damage.add(&path, &self.engine.vault.absolute(&path)),
+                PendingKind::Deleted => damage.remove(&path),
                 _ if is_spoiled(&path, &self.engine.vault.absolute(&path)) => {
                     suspects.push((&file.path, path))
                 }
@@ -68,10 +90,12 @@ impl Keeper<'_> {
                 .repository
                 .filters()
                 .export(suspects.iter().filter_map(|it| committed.get_key_value(it.0)))?;
-            suspects.retain(|(at, path)| !is_spoiled(path, &before.file(at)));
+            suspects.retain(|(at, path)| {
+                spoils(path, &before.file(at), &self.engine.vault.absolute(path))
+            });
             damage.spoiled.extend(suspects.into_iter().map(|it| it.1));
         }
-        Ok(damage)
+        Ok(damage.settled())
     }
 
     /// `from` is the remote that the damage comes from, if it is not this device's own.
@@ -84,15 +108,14 @@ impl Keeper<'_> {
                 Some(*sum)
             });
             let gone_before = sums.max().unwrap_or(0).max(0);
+            let is_unmended = |it: &&NotePath| is_spoiled(it, &self.engine.vault.absolute(it));
             let spoiled = earlier
                 .iter()
-                .chain([damage])
                 .flat_map(|it| &it.spoiled)
-                .filter(|it| sort(it) == of_sort);
-            let spoiled = spoiled
-                .filter(|it| self.engine.vault.absolute(it).exists())
-                .collect::<BTreeSet<_>>()
-                .len() as i64;
+                .filter(is_unmended)
+                .chain(&damage.spoiled);
+            let spoiled =
+                spoiled.filter(|it| sort(it) == of_sort).collect::<BTreeSet<_>>().len() as i64;
             let lost = (gone_before + damage.gone[of_sort]).max(0) + spoiled;
             if lost < FEW[of_sort] || !damage.costs(of_sort) {
                 continue;
@@ -151,23 +174,57 @@ fn stopped(share: &str, state: &str, from: Option<&Upstream>) -> Trouble {
     Trouble::new(TroubleKind::Deletions, message, hint)
 }
 
-/// Whether `file`, a version of `path`, is empty, zeroed, or no longer reads as a note.
-pub(super) fn is_spoiled(path: &NotePath, file: &Path) -> bool {
-    /// Enough for the signature of any format.
+/// Emptying counts also for a file that had little in it.
+pub(super) fn spoils(path: &NotePath, before: &Path, after: &Path) -> bool {
+    let is_empty = |file: &Path| file.metadata().is_ok_and(|it| it.len() == 0);
+    is_spoiled(path, after) && !is_spoiled(path, before)
+        || is_empty(after) && !is_empty(before)
+        || is_garbled(path, after) && !is_garbled(path, before)
+}
+
+/// Whether `file`, a version of `path`, has next to nothing left, or is garbled.
+fn is_spoiled(path: &NotePath, file: &Path) -> bool {
+    /// Such as the `undefined` that a faulty plugin writes.
+    const SCRAP: usize = 12;
+    let has_only_a_scrap = |bytes: Vec<u8>| {
+        let text = Decoded::new(&bytes).text;
+        let properties = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+        let body = properties.map_or(&text[..], |(_, body)| body).trim();
+        body.len() <= SCRAP && !body.contains(char::is_whitespace) && body.is_ascii()
+    };
+    file.metadata().is_ok_and(|it| it.len() == 0)
+        || is_garbled(path, file)
+        || path.is_note() && outside::read_within(file, NOTE_LIMIT).is_ok_and(has_only_a_scrap)
+}
+
+/// Whether it no longer reads as a file of its sort.
+fn is_garbled(path: &NotePath, file: &Path) -> bool {
     const OPENING: u64 = 4096;
     /// No word is this long; ciphertext in Base64 or hexadecimal is.
     const LONGEST_WORD: usize = 40;
+    const SIGNATURES: [(&str, &[u8]); 8] = [
+        (".png", b"\x89PNG"),
+        (".jpg", b"\xff\xd8\xff"),
+        (".jpeg", b"\xff\xd8\xff"),
+        (".gif", b"GIF8"),
+        (".webp", b"RIFF"),
+        (".pdf", b"%PDF"),
+        (".zip", b"PK"),
+        (".docx", b"PK"),
+    ];
     if !path.is_note() {
-        let mut opening = Vec::new();
-        let read = std::fs::File::open(file).and_then(|it| {
-            std::io::Read::read_to_end(&mut std::io::Read::take(it, OPENING), &mut opening)
-        });
-        return read.is_ok() && opening.iter().all(|&byte| byte == 0);
+        let (mut opening, name) = (Vec::new(), path.file_name().to_lowercase());
+        let read =
+            std::fs::File::open(file).and_then(|it| it.take(OPENING).read_to_end(&mut opening));
+        let is_other = SIGNATURES
+            .iter()
+            .any(|(ending, start)| name.ends_with(ending) && !opening.starts_with(start));
+        return read.is_ok_and(|length| length > 0)
+            && (is_other || opening.iter().all(|&byte| byte == 0));
     }
     let Ok(bytes) = outside::read_within(file, NOTE_LIMIT) else { return false };
     let source = Decoded::new(&bytes);
-    let text = source.text.trim();
-    let is_cipher = text.lines().next().is_some_and(|line| line.len() >= LONGEST_WORD)
-        && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=\r\n".contains(&it));
-    text.is_empty() || !source.is_complete() || is_cipher
+    let is_cipher = source.text.lines().next().is_some_and(|line| line.len() >= LONGEST_WORD)
+        && source.text.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=\r\n".contains(&it));
+    !source.is_complete() || is_cipher
 }

@@ -1,5 +1,7 @@
 //! Files that stay out of automatic commits, and why.
 
+use std::collections::{HashMap, HashSet};
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::config::RecordSort;
 use crate::engine::policy::Policy;
 use crate::engine::{Engine, Error};
-use crate::git::{LFS, Pending, PendingKind};
+use crate::git::{LFS, Pending, PendingKind, file_name};
 use crate::links::Resolver;
 use crate::model::{CredentialSighting, NotePath};
 use crate::note::Note;
@@ -31,8 +33,8 @@ pub enum HoldReason {
     Credential(CredentialSighting),
     /// Git tracks it, and would commit it although it is ignored.
     Ignored,
-    /// A rename, a pull or a conflict took it out from under its rule.
-    Inherited,
+    /// A rename, a pull or a conflict took this file or folder out from under its rule.
+    Inherited(String),
     /// This clone lacks the filter that its attributes name.
     NoFilter(String),
     /// A list in it still names a note that may not be named.
@@ -56,9 +58,9 @@ impl Held {
                 "git is told to ignore it, but still tracks it".into(),
                 format!("Run `git rm --cached {path:?}` and commit, or take it out of .gitignore."),
             ),
-            HoldReason::Inherited => (
-                "it comes from a place that git ignores or encrypts".into(),
-                format!("Give it that rule too, or let it reach the remote with `lorekeep allow {path:?}`."),
+            HoldReason::Inherited(place) => (
+                "it comes from what git ignores or encrypts, or from what the remote has purged".into(),
+                format!("Give it its rule again, or let it reach the remote with `lorekeep allow {place:?}`."),
             ),
             HoldReason::NoFilter(name) => (
                 format!("its filter `{name}` is not set up in this clone"),
@@ -98,6 +100,12 @@ impl Engine {
 }
 
 impl Engine {
+    /// Notes that left these paths for a place that git ignores or encrypts. Commits that are not
+    /// yet sent may still hold them.
+    pub(in crate::engine) fn note_withdrawn(&self, paths: impl Iterator<Item = String>) {
+        Record::update(&self.state.git_record(), |record| record.withdrawn.extend(paths));
+    }
+
     /// The files within `place` that are held back for their size or by the remote's refusal.
     pub(in crate::engine) fn held_by_host(&self, place: &NotePath) -> Vec<NotePath> {
         let held = Record::read(&self.state.git_record()).held.into_iter();
@@ -145,7 +153,7 @@ impl Keeper<'_> {
         let found: Vec<_> = written.par_iter().map(|path| vault.credentials_in(path)).collect();
 
         let refused = Record::read(&self.engine.state.git_record()).refused;
-        let (mut held, mut filters) = (Vec::new(), std::collections::HashMap::new());
+        let (mut held, mut filters) = (Vec::new(), HashMap::new());
         for (&path, found) in written.iter().zip(found) {
             let filter = policy.rules().filter(path);
             if let Some(name) = filter.as_ref().filter(|name| !filters.contains_key(*name)) {
@@ -162,13 +170,22 @@ impl Keeper<'_> {
                 refused.get(path).filter(|(version, _)| self.engine.version_of(path) == *version);
             let reason = if limits.access(Recipient::Remote) == Access::Nothing {
                 let is_stated = policy.rules().ignores(path);
-                Some(if is_stated { HoldReason::Ignored } else { HoldReason::Inherited })
+                let place = NotePath::parse(path)
+                    .ok()
+                    .and_then(|it| policy.inherited.place_of(&it).map(NotePath::to_string));
+                Some(if is_stated {
+                    HoldReason::Ignored
+                } else {
+                    HoldReason::Inherited(place.unwrap_or(path.into()))
+                })
             } else if let Some(name) = filter.filter(|name| filters.get(name) == Some(&false)) {
                 Some(HoldReason::NoFilter(name))
             } else if let Some((_, words)) = refusal.filter(|_| !is_hosted_apart) {
                 Some(HoldReason::Refused(words.clone()))
             } else if !is_hosted_apart && is_too_large() {
                 Some(HoldReason::TooLarge)
+            } else if policy.seals_credentials(path) {
+                None
             } else {
                 // One that is gone by now is committed as deleted, or not at all.
                 policy.unallowed(&found.unwrap_or_default()).cloned().map(HoldReason::Credential)
@@ -186,8 +203,23 @@ impl Keeper<'_> {
         );
         held.sort_by(|one, other| one.path.cmp(&other.path));
         held.dedup_by(|one, other| one.path == other.path);
+        // A file that moved must not leave the remote while its new self cannot get there.
+        let is_new = |held: &&Held| {
+            files.iter().any(|it| {
+                it.kind == PendingKind::New && self.in_vault(&it.path) == Some(&held.path)
+            })
+        };
+        let has_deletions = files.iter().any(|it| it.kind == PendingKind::Deleted);
+        let moved: HashSet<&str> = held
+            .iter()
+            .filter(|it| has_deletions && is_new(it))
+            .map(|it| file_name(&it.path))
+            .collect();
         files.retain(|file| {
             let path = self.in_vault(&file.path).unwrap_or_default();
+            if file.kind == PendingKind::Deleted && moved.contains(file_name(path)) {
+                return false;
+            }
             let is_generated = || self.visible(&file.path).is_some_and(|it| self.is_generated(&it));
             held.binary_search_by(|held| held.path.as_str().cmp(path)).is_err()
                 && !(holds_generated && is_generated())
@@ -210,20 +242,41 @@ impl Keeper<'_> {
         if hosts.is_empty() {
             return Ok(hosts);
         }
-        let files = catalog.paths()?;
-        let has_rules = policy.rules().signature(files.iter().map(NotePath::folder)).is_some();
-        if !has_rules && policy.inherited.0.is_empty() {
-            return Ok(Vec::new());
-        }
-        let files = Resolver::new(files);
+        let Some(lists) = Lists::new(policy, catalog)? else { return Ok(Vec::new()) };
         hosts.retain(|host| {
-            let Ok(bytes) = self.engine.vault.read(host) else { return false };
-            let encryption = policy.git_limits(host).encryption;
-            let recipient = Recipient::Generated { encryption: encryption.as_deref() };
-            let links = Note::parse(host, &bytes).block_links();
-            let mut named = links.iter().filter_map(|link| files.resolve(host, &link.target));
-            named.any(|it| it != host && policy.access(it, None, recipient) == Access::Nothing)
+            self.engine
+                .vault
+                .read(host)
+                .is_ok_and(|it| lists.withheld_in(host, &it).next().is_some())
         });
         Ok(hosts)
+    }
+}
+
+/// Finds the files that a note's blocks name and must not.
+pub(super) struct Lists<'a> {
+    policy: &'a Policy<'a>,
+    files: Resolver,
+}
+
+impl<'a> Lists<'a> {
+    /// `None` if there is no rule that could withhold a file.
+    pub fn new(
+        policy: &'a Policy<'a>,
+        catalog: &Catalog,
+    ) -> std::result::Result<Option<Self>, Error> {
+        let files = catalog.paths()?;
+        let has_rules = policy.rules().signature(files.iter().map(NotePath::folder)).is_some();
+        Ok((has_rules || !policy.inherited.0.is_empty())
+            .then(|| Self { policy, files: Resolver::new(files) }))
+    }
+
+    pub fn withheld_in(&self, host: &NotePath, bytes: &[u8]) -> impl Iterator<Item = NotePath> {
+        let encryption = self.policy.git_limits(host).encryption;
+        let links = Note::parse(host, bytes).block_links().into_iter();
+        links.filter_map(|link| self.files.resolve(host, &link.target).cloned()).filter(move |it| {
+            let recipient = Recipient::Generated { encryption: encryption.as_deref() };
+            it != host && self.policy.access(it, None, recipient) == Access::Nothing
+        })
     }
 }

@@ -32,6 +32,8 @@ pub(super) struct ConflictCopy {
     /// The other device, and the time of its change.
     pub label: String,
     pub source: CopySource,
+    /// It may hold what the remote has purged.
+    pub is_held: bool,
 }
 
 pub(super) enum CopySource {
@@ -65,6 +67,7 @@ impl Keeper<'_> {
             our_changes: &repository.changes_since(base, merge.ours)?,
             their_changes: &repository.changes_since(base, merge.theirs)?,
             prefix: &repository.prefix,
+            is_following: !merge.keeps_our_history,
         };
         let combined = combine(&sides, &trees)?;
         if let Some(path) = combined.unsettled.first() {
@@ -100,7 +103,12 @@ impl Keeper<'_> {
                     (self.copy_label(base, tip, &at)?, CopySource::File(exported, at))
                 }
             };
-            Ok(ConflictCopy { of: self.in_vault(&path).unwrap_or(&path).to_owned(), label, source })
+            Ok(ConflictCopy {
+                of: self.in_vault(&path).unwrap_or(&path).to_owned(),
+                label,
+                source,
+                is_held: !merge.keeps_our_history,
+            })
         };
         Ok((commit, combined.copies.into_iter().map(copy).collect::<Result<_>>()?))
     }

@@ -27,6 +27,10 @@ pub(super) struct Record {
     pub refused_whole: Option<String>,
     /// Those that this device has put in the vault's records.
     pub template_folders: BTreeSet<String>,
+    /// The former paths of notes that have gained a limit since the last push.
+    pub withdrawn: BTreeSet<String>,
+    /// Folders that are repositories of their own.
+    pub nested: Vec<String>,
     pub damage: Vec<Damage>,
     /// Of the status note, as it was written.
     pub status_note: Option<ContentHash>,

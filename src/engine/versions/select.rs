@@ -31,6 +31,8 @@ pub struct Selection {
     pub held: Vec<Held>,
     /// How many other files git sees as changed: hidden ones, and those that cannot be read now.
     pub left: usize,
+    /// Folders that are repositories of their own.
+    pub nested: Vec<String>,
 }
 
 impl Keeper<'_> {
@@ -59,6 +61,28 @@ impl Keeper<'_> {
             link(file).is_none() && self.in_vault(&file.path).is_none_or(|it| !links.contains(it))
         });
 
+        let is_nested = |file: &&Pending| file.path.ends_with('/');
+        let nested = pending
+            .iter()
+            .filter(is_nested)
+            .filter_map(|it| self.visible(it.path.trim_end_matches('/')));
+        let nested = nested.map(|it| it.to_string()).collect();
+        // The rules of a folder that was moved go with it.
+        let is_rule = |file: &Pending| {
+            [IGNORE_FILE, ATTRIBUTES_FILE].contains(&file_name(&file.path))
+                && self.in_vault(&file.path).is_some_and(|it| self.is_beside_notes(it))
+        };
+        let has_left = |file: &Pending| {
+            self.repository.top.join(&file.path).parent().is_some_and(|it| !it.exists())
+        };
+        let has_moved_rules = pending.iter().any(|file| is_rule(file) && has_left(file));
+        let is_moved_rule = |file: &Pending| {
+            has_moved_rules
+                && is_rule(file)
+                && (has_left(file)
+                    || file.kind == PendingKind::New
+                        && self.in_vault(&file.path).is_some_and(|it| it.contains('/')))
+        };
         let count = pending.len();
         let deleted = pending.iter().filter(|file| file.kind == PendingKind::Deleted);
         let visible: BTreeSet<_> = deleted.filter_map(|file| self.visible(&file.path)).collect();
@@ -70,7 +94,7 @@ impl Keeper<'_> {
         let scan = scan.map_err(|cause| self.engine.vault_error(cause))?;
         let seen: HashMap<NotePath, Observed> = scan.files.into_iter().collect();
         pending.retain(|file| match (self.visible(&file.path), file.kind) {
-            (None, _) => self.is_setting(file, also),
+            (None, _) => self.is_setting(file, also) || is_moved_rule(file),
             // What is in the cloud, or in a folder that cannot be listed, is not deleted.
             (Some(path), PendingKind::Deleted) => {
                 !seen.contains_key(&path)
@@ -86,7 +110,7 @@ impl Keeper<'_> {
         let left = count - pending.len();
         let mut held = self.hold_back(&mut pending)?;
         held.extend(links.into_iter().map(|path| Held { path, reason: HoldReason::Linked }));
-        Ok(Selection { files: pending, staged: staged.len(), held, left })
+        Ok(Selection { files: pending, staged: staged.len(), held, left, nested })
     }
 
     pub fn visible(&self, path: &str) -> Option<NotePath> {

@@ -4,20 +4,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::commit::{ACCEPTED_TRAILER, DEVICE_TRAILER, LOGGED_TRAILER};
-use super::held::HoldReason;
 use super::record::Record;
-use super::{GitJob, Keeper, Result, Trouble, TroubleKind};
-use crate::engine::policy::Policy;
-use crate::git::{
-    ATTRIBUTES_FILE, Entry, GitError, ObjectId, Pushed, UnsentFile, Upstream, file_name,
-};
+use super::{GitJob, Keeper, Result, Trouble};
+use crate::git::{Entry, GitError, ObjectId, Pushed, UnsentFile, Upstream};
 use crate::model::counted;
-use crate::note::{Decoded, credentials};
-use crate::privacy::{Access, Recipient};
-use crate::vault::NOTE_LIMIT;
 
 /// No host refuses a file as too large below this.
 const SMALL: u64 = 256 << 10;
+pub(super) const OWN_COMMITS: &str = "Some of the unsent commits are your own, which Lorekeep does not rewrite. `git reset` to the last commit that was sent, and sync again.";
 const SIZE_WORDS: [&str; 7] = ["large", "exceed", "size", "limit", "413", " MB", " MiB"];
 const OWN_TRAILERS: [&str; 3] = [DEVICE_TRAILER, LOGGED_TRAILER, PROVISIONAL_TRAILER];
 /// Marks a commit whose lists may still quote what the remote has purged. The next commit writes
@@ -26,12 +20,12 @@ pub(super) const PROVISIONAL_TRAILER: &str = "Provisional";
 
 /// The commits from `theirs` to `ours`.
 pub(super) struct Unsent<'a> {
-    keeper: &'a Keeper<'a>,
-    ours: ObjectId,
-    theirs: Option<&'a ObjectId>,
-    files: Vec<UnsentFile>,
+    pub keeper: &'a Keeper<'a>,
+    pub ours: ObjectId,
+    pub theirs: Option<&'a ObjectId>,
+    pub files: Vec<UnsentFile>,
     /// Lorekeep made them all, so nobody's own commit is lost by folding them.
-    are_own: bool,
+    pub are_own: bool,
 }
 
 impl Keeper<'_> {
@@ -60,6 +54,7 @@ impl Keeper<'_> {
             }
         }
         self.repository.accept_tip(upstream, &sent)?;
+        self.remember(|record| record.withdrawn.clear());
         Ok(Some(self.repository.commits_beyond(theirs, &sent)?))
     }
 
@@ -88,69 +83,6 @@ impl Keeper<'_> {
 }
 
 impl Unsent<'_> {
-    /// The commit to send instead, if these hold what must not leave.
-    fn without_withheld(&self) -> Result<Option<ObjectId>> {
-        let (keeper, repository) = (self.keeper, &self.keeper.repository);
-        let (policy, filters) = (Policy::new(keeper.engine, None)?, repository.filters());
-        let held = Record::read(&keeper.engine.state.git_record()).held;
-        let reason = |path: &str| {
-            held.iter().find(|it| Some(&it.path[..]) == keeper.in_vault(path)).map(|it| &it.reason)
-        };
-        let may_have_new_filter = std::cell::LazyCell::new(|| {
-            let arrived = repository.changed_with_merges(self.theirs, &self.ours);
-            arrived.map_or(true, |paths| paths.iter().any(|it| file_name(it) == ATTRIBUTES_FILE))
-        });
-        let (mut withheld, mut unencrypted) = (BTreeSet::new(), BTreeSet::new());
-        for UnsentFile { path, blob, .. } in
-            self.files.iter().filter(|file| !file.trailers.is_empty())
-        {
-            let Some(note) = keeper.visible(path) else { continue };
-            let limits = policy.limits(&note, None);
-            // One that was pasted in between the look at a file and its commit.
-            let has_credential = || {
-                let bytes = filters.read(blob, path, NOTE_LIMIT).ok().flatten().unwrap_or_default();
-                policy.unallowed(&credentials::sightings(&Decoded::new(&bytes).text)).is_some()
-            };
-            if limits.access(Recipient::Remote) == Access::Nothing
-                || matches!(reason(path), Some(HoldReason::Credential(_))) && has_credential()
-            {
-                withheld.insert(path.as_str());
-            } else if let Some(filter) = limits.encryption.filter(|_| *may_have_new_filter)
-                && filters.is_stored_as_it_is(blob, path)?
-            {
-                if repository.has_filter(&filter)? { &mut unencrypted } else { &mut withheld }
-                    .insert(path.as_str());
-            }
-        }
-        let Some(first) = withheld.first().or(unencrypted.first()) else {
-            let is_provisional = self
-                .files
-                .iter()
-                .any(|it| it.trailers.contains(&format!("{PROVISIONAL_TRAILER}: ")));
-            return (is_provisional && self.are_own)
-                .then(|| self.folded(&withheld, &unencrypted))
-                .transpose();
-        };
-        if !self.are_own {
-            return Err(Trouble::new(
-                TroubleKind::Unsettled,
-                format!(
-                    "{first} was committed before git was told to ignore or encrypt it, so nothing is sent"
-                ),
-                "Some of the unsent commits are your own, which Lorekeep does not rewrite. `git reset` to the last commit that was sent, and sync again; or send them all with `git push`.",
-            ));
-        }
-        // Lists that could not be written again still name those files.
-        if held.iter().any(|it| it.reason == HoldReason::Outdated) {
-            let is_outdated = |path: &&str| {
-                reason(path) == Some(&HoldReason::Outdated)
-                    || keeper.visible(path).is_some_and(|it| keeper.is_generated(&it))
-            };
-            withheld.extend(self.files.iter().map(|file| file.path.as_str()).filter(is_outdated));
-        }
-        self.folded(&withheld, &unencrypted).map(Some)
-    }
-
     /// Tries without the files that the refusal names, or else without the largest, twice as many
     /// each time. `None` if another push came first.
     fn push_without_refused(
@@ -161,7 +93,13 @@ impl Unsent<'_> {
     ) -> Result<Option<ObjectId>> {
         let (keeper, repository) = (self.keeper, &self.keeper.repository);
         let record = Record::read(&keeper.engine.state.git_record());
-        if !self.are_own || record.refused_whole.as_deref() == Some(self.ours.as_str()) {
+        if !self.are_own {
+            return Err(Trouble {
+                hint: format!("If a file is the cause: {OWN_COMMITS}"),
+                ..Trouble::refused(&refusal)
+            });
+        }
+        if record.refused_whole.as_deref() == Some(self.ours.as_str()) {
             return Err(Trouble::refused(&refusal));
         }
         let (present, sizes) = (
@@ -180,7 +118,8 @@ impl Unsent<'_> {
         let is_present =
             |file: &&UnsentFile| present.get(&file.path).is_some_and(|it| it.id == file.blob);
         // The file may be gone by now, and be only in the commits between.
-        let first = usize::from(suspects.iter().all(is_present));
+        let has_gone = self.files.iter().any(|file| !present.contains_key(&file.path));
+        let first = usize::from(!has_gone && suspects.iter().all(is_present));
         suspects.retain(is_present);
         suspects.sort_by_key(|file| (!is_named(file), std::cmp::Reverse(size(file)), &file.path));
         suspects.dedup_by_key(|file| &file.path);
@@ -223,7 +162,11 @@ impl Unsent<'_> {
 
     /// One commit on top of theirs with our tree, but with `left_out` as the remote has them and
     /// `stored_anew` passed through their filters.
-    fn folded(&self, left_out: &BTreeSet<&str>, stored_anew: &BTreeSet<&str>) -> Result<ObjectId> {
+    pub fn folded(
+        &self,
+        left_out: &BTreeSet<&str>,
+        stored_anew: &BTreeSet<&str>,
+    ) -> Result<ObjectId> {
         let (keeper, repository) = (self.keeper, &self.keeper.repository);
         let (ours, theirs) = (repository.files_in(&self.ours)?, keeper.files_in(self.theirs)?);
         let mut edits: BTreeMap<&String, Option<Entry>> = BTreeMap::new();

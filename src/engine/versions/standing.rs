@@ -76,7 +76,7 @@ impl Keeper<'_> {
         let selection = self.select(&[])?;
         (standing.pending, standing.staged) = (selection.files.len(), selection.staged);
         standing.troubles.extend(selection.held.iter().map(Held::trouble));
-        standing.left = selection.left;
+        standing.left = selection.left + self.repository.changed_submodules()?;
         self.check_damage(&self.damage_of(&selection.files)?, None)?;
         let stands =
             |trouble: &Trouble| trouble.kind == TroubleKind::Failed && standing.pending > 0;

@@ -41,6 +41,7 @@ impl Engine {
             }
             _ => Notice { message: trouble.message, step: trouble.hint },
         };
+        status.nested.clone_from(&record.nested);
         status.stops = troubles.into_iter().map(notice).collect();
         status.held = record.held.iter().map(|held| notice(held.trouble())).collect();
 
@@ -58,6 +59,16 @@ impl Engine {
         self.write(|writer| {
             if let Some(typed) = old.as_ref().filter(|_| old_hash != record.status_note) {
                 writer.keep_replaced(&[(&path, typed)], "generate")?;
+            }
+            // The device may have had another name.
+            for (other, hash) in writer
+                .catalog
+                .paths()?
+                .iter()
+                .filter(|it| **it != path && self.settings.roles().is_status_note(it))
+                .filter_map(|it| Some(it).zip(record.status_note))
+            {
+                let _ = self.vault.remove(other.as_str(), hash);
             }
             let written: std::result::Result<(), _> =
                 self.vault.write_all(&write).into_iter().collect();

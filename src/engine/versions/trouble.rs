@@ -16,9 +16,9 @@ pub struct Trouble {
     pub hint: String,
     /// No retry will end it, although its kind often passes by itself.
     #[serde(default)]
-    is_lasting: bool,
+    pub(super) is_lasting: bool,
     #[serde(default)]
-    since: Option<Timestamp>,
+    pub(super) since: Option<Timestamp>,
 }
 
 /// Scripts see these names.

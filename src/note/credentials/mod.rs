@@ -2,6 +2,8 @@
 //! commits, so only text that is unmistakably a credential counts.
 
 mod formats;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -18,6 +20,7 @@ pub const MASK: &str = "REDACTED";
 const PLACEHOLDERS: [&str; 6] = ["example", "xxxx", "your", "redacted", "placeholder", "00000000"];
 /// The least that follows `BEGIN … PRIVATE KEY` in a real key, in base64 characters.
 const SHORTEST_KEY: usize = 40;
+const LONGEST_KEY: usize = 20_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Credential {
@@ -41,7 +44,9 @@ pub fn sightings(text: &str) -> Vec<CredentialSighting> {
 /// In order, and not overlapping.
 pub fn find(text: &str) -> Vec<Credential> {
     let mut found: Vec<_> = private_keys(text).chain(tokens(text)).collect();
-    found.extend(passwords_in_addresses(text));
+    let key_ids = found.iter().filter(|it| it.sort == FORMATS[0].sort).map(|it| it.span.end);
+    found.extend(aws_secrets(text, key_ids.collect()));
+    found.extend(passwords_in_addresses(text).chain(putty_keys(text)));
     found.sort_by_key(|credential| credential.span.start);
     found.dedup_by(|later, earlier| later.span.start < earlier.span.end);
     found
@@ -95,11 +100,24 @@ fn tokens(text: &str) -> impl Iterator<Item = Credential> {
 fn token_around(text: &str, word: &Range<usize>) -> Option<Credential> {
     const LONGEST_LEAD: usize = 40;
     let bytes = text.as_bytes();
-    let is_lead = |byte: &&u8| is_word_byte(**byte) || b".~:/+".contains(byte);
+    let is_lead = |byte: &&u8| is_word_byte(**byte) || b".~:/+\\".contains(byte);
     let lead = bytes[..word.start].iter().rev().take(LONGEST_LEAD).take_while(is_lead).count();
     let starts =
         (word.start - lead..=word.start).filter(|&at| at == 0 || !is_word_byte(bytes[at - 1]));
-    starts.into_iter().find_map(|start| {
+    // After the `\n` of JSON or the `%3D` of an address, and after `key-` or `API_KEY_`.
+    let escaped = match word.start.checked_sub(1).map(|before| bytes[before]) {
+        Some(b'\\') => Some(word.start + 1),
+        Some(b'%') => Some(word.start + 2),
+        _ => None,
+    };
+    let is_joined = |at: &usize| {
+        b"_-".contains(&bytes[at - 1])
+            && ["key", "token", "secret"]
+                .iter()
+                .any(|it| text[word.start..at - 1].to_ascii_lowercase().ends_with(it))
+    };
+    let joined = (word.start + 1..word.end.min(word.start + LONGEST_LEAD)).filter(is_joined);
+    starts.chain(escaped).chain(joined).find_map(|start| {
         // Emphasis and bullets may touch the token.
         let start = start + bytes[start..].iter().take_while(|it| b"_-".contains(it)).count();
         let known = FORMATS.iter().find_map(|format| format.at(text, start));
@@ -110,16 +128,32 @@ fn token_around(text: &str, word: &Range<usize>) -> Option<Credential> {
 impl Format {
     fn at(&self, text: &str, start: usize) -> Option<Credential> {
         let rest = &text[start..];
-        let prefix = self.prefixes.iter().find(|prefix| rest.starts_with(**prefix))?;
-        let value = run(&rest[prefix.len()..], self.signs).trim_end_matches('.');
-        // A signed address names the access key in public.
-        let is_public =
-            ["Credential=", "AccessKeyId="].iter().any(|it| text[..start].ends_with(it));
-        (self.length.contains(&value.len()) && is_random(value) && !is_public).then(|| Credential {
-            span: start..start + prefix.len() + value.len(),
-            sort: self.sort,
-        })
+        // Markdown editors escape underscores.
+        let has_escape = rest.bytes().take(8).any(|byte| byte == b'\\');
+        let length_of = |prefix: &&str| match rest.starts_with(prefix) {
+            true => Some(prefix.len()),
+            false => has_escape
+                .then(|| prefix.replace('_', "\\_"))
+                .filter(|it| rest.starts_with(it))
+                .map(|it| it.len()),
+        };
+        let prefix = self.prefixes.iter().find_map(length_of)?;
+        let value = run(&rest[prefix..], self.signs).trim_end_matches('.');
+        // A signed address names the access key in public, and an embedded map its browser key.
+        let is_public = || {
+            ["Credential=", "AccessKeyId="].iter().any(|it| text[..start].ends_with(it))
+                || word_before(text, start).contains("/maps/embed")
+        };
+        (self.length.contains(&value.len()) && is_random(value) && !is_slug(value) && !is_public())
+            .then(|| Credential { span: start..start + prefix + value.len(), sort: self.sort })
     }
+}
+
+/// Words and then an id, as in the address of an article on SK Hynix.
+fn is_slug(value: &str) -> bool {
+    let is_word =
+        |part: &&str| part.len() > 2 && part.bytes().all(|byte| byte.is_ascii_lowercase());
+    value.split('-').filter(is_word).count() >= 2 && value.split('-').all(|part| part.len() < 20)
 }
 
 /// The letters, digits and `signs` that `text` starts with.
@@ -171,9 +205,6 @@ fn labelled(text: &str, start: usize) -> Option<Credential> {
     };
     let bot = value.trim_start_matches("bot");
     match value.len() {
-        40 if ["secretaccesskey", "awssecretkey"].iter().any(|it| label().ends_with(it)) => {
-            found(value.len(), "an AWS secret key")
-        }
         86 if label().ends_with("accountkey") => found(value.len(), "an Azure storage key"),
         _ if (8..=10).contains(&bot.len()) && bot.bytes().all(|byte| byte.is_ascii_digit()) => {
             let secret = run(text[start + value.len()..].strip_prefix(":A")?, "_-");
@@ -183,8 +214,47 @@ fn labelled(text: &str, start: usize) -> Option<Credential> {
     }
 }
 
+/// They have no prefix, and are known by their label or by following their key's id.
+fn aws_secrets(text: &str, mut after: Vec<usize>) -> Vec<Credential> {
+    const LENGTH: usize = 40;
+    const REACH: usize = 120;
+    for label in [
+        "ccess_key",
+        "CCESS_KEY",
+        "ccessKey",
+        "ccess key",
+        "ccess Key",
+        "ws_secret_key",
+        "WS_SECRET_KEY",
+    ] {
+        after.extend(memmem::find_iter(text.as_bytes(), label).map(|at| at + label.len()));
+    }
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "+/".contains(c);
+    let secret = |from: usize| {
+        let near = &text[from..text.floor_char_boundary(from + REACH)];
+        let mut starts = near.match_indices(|c| !is_part(c)).map(|(at, gap)| from + at + gap.len());
+        let start = starts.find(|&at| run(&text[at..], "+/").len() == LENGTH)?;
+        let value = &text[start..start + LENGTH];
+        let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+        ((5..LENGTH - 5).contains(&capitals) && is_random(&value.replace('/', "")))
+            .then_some(Credential { span: start..start + LENGTH, sort: "an AWS secret key" })
+    };
+    after.into_iter().filter_map(secret).collect()
+}
+
+fn putty_keys(text: &str) -> impl Iterator<Item = Credential> {
+    memmem::find_iter(text.as_bytes(), "Private-Lines: ").filter_map(|start| {
+        let key = text[start..text.floor_char_boundary(start + LONGEST_KEY)]
+            .split_once("Private-MAC:")?
+            .0
+            .trim_end();
+        key.split_whitespace()
+            .any(|line| line.len() >= SHORTEST_KEY)
+            .then_some(Credential { span: start..start + key.len(), sort: "a private key" })
+    })
+}
+
 fn private_keys(text: &str) -> impl Iterator<Item = Credential> {
-    const LONGEST_KEY: usize = 20_000;
     memmem::find_iter(text.as_bytes(), "-----BEGIN").filter_map(|start| {
         let key = &text[start..text.floor_char_boundary(start + LONGEST_KEY)];
         let (name, rest) = key["-----".len()..].split_once("-----")?;
@@ -211,69 +281,10 @@ fn passwords_in_addresses(text: &str) -> impl Iterator<Item = Credential> {
         let (user, password) = account.split_once(':')?;
         let is_local = host.starts_with("localhost") || host.starts_with("127.");
         let start = at + "://".len() + user.len() + 1;
-        (is_random(password) && !password.starts_with('$') && !is_local).then(|| Credential {
-            span: start..start + password.len(),
-            sort: "a password in an address",
+        let word = password.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
+        let is_sample = ["password", "mypassword", "secret", "changeme"].contains(&word.as_str());
+        (is_random(password) && !is_sample && !password.starts_with('$') && !is_local).then(|| {
+            Credential { span: start..start + password.len(), sort: "a password in an address" }
         })
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Made up, and put together here so that no scanner takes this file for a leak.
-    fn noise(length: usize) -> String {
-        "q7Zr2KpW9dLm4TbX".chars().cycle().take(length).collect()
-    }
-
-    #[test]
-    fn every_format_is_masked_wherever_it_stands() {
-        for format in &FORMATS {
-            for prefix in format.prefixes {
-                let token = format!("{prefix}{}", noise(*format.length.start().max(&16)));
-                for (before, after) in [("", ""), ("键是", "。"), ("KEY=\"", "\""), ("a `", "`.")]
-                {
-                    let text = format!("{before}{token}{after}");
-                    assert_eq!(mask(&text), format!("{before}{MASK}{after}"), "{prefix}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn formats_with_no_prefix_are_masked() {
-        let key = ["-----BEGIN OPENSSH", "PRIVATE KEY-----"].join(" ");
-        let (line, end) = (noise(64), key.replace("BEGIN", "END"));
-        for (text, masked) in [
-            (format!("a\n{key}\n{line}\n{end}\nb"), "a\nREDACTED\n\n\nb"),
-            (format!(r#"{{"key": "{key}\n{line}\n{end}\n"}}"#), r#"{"key": "REDACTED\n"}"#),
-            (format!("{key}\n{line}\n\nProse."), "REDACTED\n\n\nProse."),
-            (
-                format!("aws_secret_access_key = a/{}", noise(38)),
-                "aws_secret_access_key = REDACTED",
-            ),
-            (format!("Bearer eyJ{0}.eyJ{0}.{0}.", noise(24)), "Bearer REDACTED."),
-            (format!("bot: 123456789:A{}", noise(34)), "bot: REDACTED"),
-            (format!("pg://app:{}@db.test/x", noise(12)), "pg://app:REDACTED@db.test/x"),
-        ] {
-            assert_eq!(mask(&text), masked);
-        }
-    }
-
-    #[test]
-    fn talk_of_credentials_is_none() {
-        for text in [
-            "See sk-learn-compatible-estimators-for-everyone.".to_owned(),
-            format!("ghp_{}", "x".repeat(36)),
-            "AKIAIOSFODNN7EXAMPLE".into(),
-            "A file that starts with -----BEGIN RSA PRIVATE KEY----- is a key.".into(),
-            "postgres://postgres:postgres@db.test and redis://u:$REDIS_PASSWORD1@db.test".into(),
-            format!("https://img.test/a.png?jwt=eyJ{0}.eyJ{0}.{0}", noise(24)),
-            format!("commit {}", noise(40)),
-            "npm_config_registry_for_the_whole_company_2024".into(),
-        ] {
-            assert_eq!(find(&text), [], "{text}");
-        }
-    }
 }
