@@ -10,6 +10,8 @@ use super::typed::typed_lines;
 use crate::model::ContentHash;
 
 const BULLETS: [&str; 3] = ["- ", "* ", "+ "];
+/// Set in the hash of an entry that is only a link, after which any words look like an addition.
+const BARE: u32 = 1;
 const WITHHELD: &str = "a note that is withheld";
 /// An entry's remarks and summary are shorter than this, in bytes.
 const LONGEST_REST: usize = 1000;
@@ -23,7 +25,7 @@ impl LineHashes {
     /// A checkout or a file copier may bring an earlier list back. They are let go once they are many.
     pub fn remember(&mut self, earlier: &Self) {
         if earlier.0.len() < 2 * self.0.len() + 200 {
-            self.0.extend(&earlier.0);
+            self.0.extend(earlier.0.iter().filter(|&hash| hash & BARE == 0));
         }
     }
 
@@ -68,7 +70,7 @@ impl<'a> Row<'a> {
     }
 
     fn hash_with(&self, rest: &str) -> u32 {
-        hash(if rest.trim().is_empty() { &self.target } else { rest })
+        if rest.trim().is_empty() { hash(&self.target) | BARE } else { hash(rest) }
     }
 
     /// Its rest without the longest start, or else end, that Lorekeep wrote. `None` if it wrote none.
@@ -78,7 +80,13 @@ impl<'a> Row<'a> {
         let is_known = |part: &str| part.len() < LONGEST_REST && is_written(self.hash_with(part));
         let after = cuts().rev().find(|&at| is_known(&rest[..at])).map(|at| &rest[at..]);
         after.or_else(|| {
-            cuts().find(|&at| at < rest.len() && is_known(&rest[at..])).map(|at| &rest[..at])
+            cuts()
+                .find(|&at| {
+                    rest[at..].starts_with([':', ' '])
+                        && rest[at..].trim().len() > 1
+                        && is_known(&rest[at..])
+                })
+                .map(|at| &rest[..at])
         })
     }
 }
@@ -86,7 +94,7 @@ impl<'a> Row<'a> {
 fn hash(text: &str) -> u32 {
     let bare: String = text.chars().filter(|&c| !c.is_whitespace() && c != '\\').collect();
     let [a, b, c, d, ..] = *ContentHash::of(bare).as_bytes();
-    u32::from_le_bytes([a, b, c, d])
+    u32::from_le_bytes([a, b, c, d]) & !BARE
 }
 
 /// The lines of `content` that someone typed or added to since it was `earlier`, as they stand.
@@ -127,6 +135,8 @@ pub fn typed_text(
         let added =
             row.as_ref().and_then(|row| Some((row, row.added(|it| known.0.contains(&it))?)));
         let own = match added {
+            // With no record of what was written, a bare entry may be one whose summary has gone.
+            Some((row, added)) if added == row.rest && !is_typed && written.0.is_empty() => None,
             Some((row, added)) => annotation(row, added, is_typed, find),
             None => (is_typed && !known.0.contains(&hash(line))).then(|| line.to_owned()),
         };

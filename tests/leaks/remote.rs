@@ -80,7 +80,8 @@ fn unsent_commits_of_a_map_that_quotes_an_encrypted_note_are_folded() {
 
 #[test]
 fn a_rename_by_hand_keeps_the_limit_of_what_was_renamed_and_of_nothing_else() {
-    let cases: [(&str, fn(&Vault), &str); 5] = [
+    type Rename = fn(&Vault);
+    let cases: [(&str, Rename, &str); 5] = [
         (
             "J/",
             |it| {

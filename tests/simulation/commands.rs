@@ -116,7 +116,7 @@ impl History {
             };
             files.iter().map(|(path, file)| (path.clone(), rest(file))).collect()
         };
-        assert!(after.keys().all(|changed| *changed == path));
+        assert!(after.keys().all(|changed| *changed == path), "{after:?}");
         assert_same(&rest(&after), &rest(&before));
     }
 
