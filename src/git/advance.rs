@@ -10,6 +10,8 @@ use crate::state::write_durably;
 
 /// It names the new commit, and then the old one if there is any.
 const MARKER: &str = "lorekeep-advancing";
+/// Added to it once every file is written. Whatever differs after that is someone's edit of the new text.
+const WRITTEN: &str = "\nwritten";
 
 impl Repository {
     pub fn begin_advance(&self, from: Option<&ObjectId>, to: &ObjectId) -> Result<()> {
@@ -20,13 +22,17 @@ impl Repository {
     /// The commit that HEAD was on its way to. If HEAD has moved since, there is nothing to finish.
     pub fn unfinished_advance(&self) -> Result<Option<ObjectId>> {
         let Ok(text) = fs::read_to_string(self.own.join(MARKER)) else { return Ok(None) };
-        let (to, from) = text.split_once(' ').unwrap_or_default();
+        let (to, from) = text.trim_end_matches(WRITTEN).split_once(' ').unwrap_or_default();
         let is_unmoved = self.head()?.as_ref().map_or("", ObjectId::as_str) == from;
         let to = self.commit_named(to)?.filter(|_| is_unmoved);
         if to.is_none() {
             self.abandon_advance()?;
         }
         Ok(to)
+    }
+
+    pub fn is_advance_written(&self) -> bool {
+        fs::read_to_string(self.own.join(MARKER)).is_ok_and(|text| text.ends_with(WRITTEN))
     }
 
     pub fn abandon_advance(&self) -> Result<()> {
@@ -52,6 +58,8 @@ impl Repository {
         to: &ObjectId,
         written: &[PathChange],
     ) -> Result<()> {
+        let text = format!("{to} {}{WRITTEN}", from.map_or("", ObjectId::as_str));
+        write_durably(&self.own.join(MARKER), text.as_bytes())?;
         let entries =
             index_lines(written.iter().map(|it| (&it.path, it.after.as_ref())), to.0.len());
         self.call("update-index").args(["-z", "--index-info"]).input(entries).output()?;

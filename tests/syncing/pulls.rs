@@ -98,6 +98,21 @@ fn an_unused_daily_note_that_is_deleted_has_not_become_the_next_days() {
     assert!(desktop.holds("2026-05-11.md", "11th") && !desktop.holds("2026-05-12.md", "11th"));
 }
 
+#[cfg(debug_assertions)]
+#[test]
+fn an_edit_of_what_a_killed_pull_wrote_is_no_conflict() {
+    let [laptop, desktop] = two_devices("== a.md\nFirst words.");
+    laptop.write("a.md", "Second words.\n");
+    laptop.exchange();
+    Run::of(desktop.command(&["sync", "--remote"]).env("LOREKEEP_TEST_CRASH", "merge-indexed"));
+    desktop.replace("a.md", "Second", "Third");
+    desktop.exchange();
+    assert_eq!(
+        (desktop.read("a.md"), conflict_copies(&desktop)),
+        ("Third words.\n".into(), vec![])
+    );
+}
+
 #[test]
 fn a_conflict_copy_is_named_for_its_device() {
     let [laptop, desktop] = two_devices("== Dose.md\nTake 10 mg daily.");

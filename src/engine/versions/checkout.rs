@@ -114,6 +114,14 @@ impl Checkout<'_> {
 
     /// It can be repeated: a file that is as it should be is left alone.
     pub fn write(&self, writer: &Writer) -> Result<Vec<Conflict>> {
+        let repository = &self.keeper.repository;
+        let conflicts =
+            if repository.is_advance_written() { Vec::new() } else { self.write_files(writer)? };
+        repository.finish_advance(self.from.as_ref(), &self.to, &self.own)?;
+        Ok(conflicts)
+    }
+
+    fn write_files(&self, writer: &Writer) -> Result<Vec<Conflict>> {
         let (engine, mut conflicts) = (self.keeper.engine, Vec::new());
         self.write_foreign()?;
         let (rules, files): (Vec<_>, Vec<_>) = self
@@ -132,7 +140,6 @@ impl Checkout<'_> {
         self.write_all(writer, &removed, &mut conflicts)?;
         crash_point("merge-half-written");
         self.write_all(writer, &written, &mut conflicts)?;
-        self.keeper.repository.finish_advance(self.from.as_ref(), &self.to, &self.own)?;
         Ok(conflicts)
     }
 
