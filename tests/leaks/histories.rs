@@ -223,8 +223,14 @@ impl History<'_> {
 
     fn ask_as_agent(&mut self, vault: &Vault) {
         self.tell(vault, "ask as an agent".into());
-        let mut said =
-            vec![vault.start("clear"), vault.prompt("what do lamps need, and do they need oil")];
+        let prompt = "what do lamps need, and do they need oil";
+        let hook = |name: &str| {
+            let event = json!({"hook_event_name": name, "prompt": prompt, "session_id": self.story.len().to_string(), "cwd": vault.outside("home")});
+            Run::fed(&mut vault.command(&PATIENT_HOOK), event.to_string().as_bytes())
+                .exits(0)
+                .stdout
+        };
+        let mut said = vec![hook("SessionStart"), hook("UserPromptSubmit")];
         let mut server = vault.mcp(&[]);
         for (tool, arguments) in [
             ("search", json!({"query": "lamps need oil", "limit": 30})),
