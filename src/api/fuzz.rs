@@ -13,7 +13,7 @@ use crate::ops::generate::typed_lines;
 use crate::ops::recall::prompt;
 use crate::query::identifiers::in_query;
 use crate::query::{Facts, Period, SearchQuery};
-use crate::store::fulltext::{Document, Fulltext, LabelFilter, Prepared, Query};
+use crate::store::fulltext::{Document, Fulltext, LabelFilter, Merges, Prepared, Query};
 
 fn path(name: &str) -> NotePath {
     NotePath::parse(name).expect("the callers give plain names")
@@ -112,14 +112,14 @@ pub fn property_edit(bytes: &[u8]) {
 pub fn query(bytes: &[u8]) {
     static INDEX: LazyLock<Fulltext> = LazyLock::new(|| {
         let folder = tempfile::tempdir().expect("there is a temporary folder");
-        let batch = Fulltext::create(folder.path()).and_then(|index| index.batch());
+        let batch = Fulltext::create(folder.path());
         let batch = batch.expect("it can be written in");
         let bodies = ["The running C++ job-queue v1.2", "今天讨论数据库 café camelCase a b 😀"];
         for (id, body) in (0..).zip(bodies) {
             let document = Document { id, body: body.into(), ..Document::default() };
             batch.add(Prepared::new(document)).expect("it can be written in");
         }
-        batch.commit("token").expect("it can be written in");
+        batch.commit("token", Merges::Now).expect("it can be written in");
         Fulltext::open(folder.path()).ok().flatten().expect("it was just written")
     });
     let text = String::from_utf8_lossy(bytes);

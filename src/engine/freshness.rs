@@ -9,6 +9,7 @@ use super::{Error, Refresh, Result, Snapshot, Survey, Transaction, WRITE_TIMEOUT
 use crate::ipc::Changes;
 use crate::model::{Extent, Problem};
 use crate::store::catalog::Catalog;
+use crate::store::fulltext::Merges;
 
 impl Workspace {
     /// Runs `question` on a snapshot that has every finished save. Never writes in the vault.
@@ -133,7 +134,11 @@ impl Workspace {
                 None => (Extent::Whole, Vec::new()),
             };
             problems.retain(|problem| !extent.covers(&problem.path));
-            problems.extend(transaction.refresh(&Refresh::of(extent))?.problems);
+            // Only a watcher names paths, and it will come to them itself.
+            let is_watched = comparison.is_some_and(|it| it.extent != Extent::Whole);
+            let merges = if is_watched { Merges::Later } else { Merges::Now };
+            problems
+                .extend(transaction.refresh(&Refresh { merges, ..Refresh::of(extent) })?.problems);
             self.snapshot_under_lock(problems)
         })
     }

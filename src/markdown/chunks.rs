@@ -1,6 +1,8 @@
 //! Cuts a note into the passages that are embedded. A cut depends only on the section that it is
 //! in, so an edit elsewhere changes no other chunk.
 
+use std::borrow::Cow;
+
 use super::Note;
 use super::body::Heading;
 use crate::model::shorten;
@@ -40,11 +42,15 @@ pub fn without_addresses(text: &str) -> String {
     let opening = parts.next().into_iter();
     let text: String =
         opening.chain(parts.map(|part| part.split_once("]]").map_or(part, |it| it.1))).collect();
-    let word = |word: &str| {
+    fn word(word: &str) -> Cow<'_, str> {
+        if !word.bytes().any(|byte| b":[]*`|".contains(&byte)) {
+            return Cow::Borrowed(word);
+        }
         let address =
             word.find("](").or_else(|| word.find("http://")).or_else(|| word.find("https://"));
-        word[..address.unwrap_or(word.len())].replace(['[', ']', '*', '`'], "").replace('|', " ")
-    };
+        let kept = &word[..address.unwrap_or(word.len())];
+        Cow::Owned(kept.replace(['[', ']', '*', '`'], "").replace('|', " "))
+    }
     text.split_whitespace().map(word).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 

@@ -30,34 +30,31 @@ pub fn key(text: &str, tie_break: &str) -> Vec<u8> {
     key
 }
 
-/// A [`key`] whose start is at hand, which settles most comparisons without a look elsewhere.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    start: [u8; Self::START],
-    whole: Box<[u8]>,
+/// The start of a [`key`], which settles most comparisons. Where two are equal, the whole keys decide.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct KeyStart([u8; 24]);
+
+impl KeyStart {
+    pub fn of(key: &[u8]) -> Self {
+        Self(std::array::from_fn(|place| key.get(place).copied().unwrap_or(END)))
+    }
+
+    /// As [`have_same_text`]. `None` if the starts do not tell.
+    pub fn has_text_of(&self, other: &Self) -> Option<bool> {
+        let is_same = have_same_text(&self.0, &other.0);
+        (!is_same || self.0.contains(&END)).then_some(is_same)
+    }
+
+    /// As [`shared_bits`]. `None` if the starts do not tell.
+    pub fn shared_bits(&self, other: &Self) -> Option<usize> {
+        (self != other).then(|| shared_bits(&self.0, &other.0))
+    }
 }
 
-impl Key {
-    const START: usize = 24;
-
-    pub fn new(text: &str, tie_break: &str) -> Self {
-        let whole = key(text, tie_break);
-        let start = std::array::from_fn(|place| whole.get(place).copied().unwrap_or(END));
-        Self { start, whole: whole.into() }
-    }
-
-    pub fn has_text_of(&self, other: &Self) -> bool {
-        let is_text = |byte: &&u8| **byte != END;
-        self.whole.iter().take_while(is_text).eq(other.whole.iter().take_while(is_text))
-    }
-
-    pub fn shared_bits(&self, other: &Self) -> usize {
-        let at_hand = Self::START.min(self.whole.len()).min(other.whole.len());
-        match shared_bits(&self.start, &other.start) {
-            bits if bits < 8 * at_hand => bits,
-            _ => shared_bits(&self.whole, &other.whole),
-        }
-    }
+/// Whether two keys differ at most in their tie-breaks.
+pub fn have_same_text(left: &[u8], right: &[u8]) -> bool {
+    let is_text = |byte: &&u8| **byte != END;
+    left.iter().take_while(is_text).eq(right.iter().take_while(is_text))
 }
 
 /// A key under which a folder is followed at once by everything below it.
@@ -137,14 +134,16 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn a_key_with_its_start_at_hand_compares_as_the_whole(
+        fn what_the_starts_of_keys_tell_holds_for_the_whole(
             start in "a{0,30}",
             ends in ["[ab1 ]{0,3}", "[ab1 ]{0,3}"],
+            paths in ["[xy]{1,2}", "[xy]{1,2}"],
         ) {
-            let texts = ends.map(|end| format!("{start}{end}"));
-            let [one, other] = texts.each_ref().map(|text| Key::new(text, ""));
-            assert_eq!(one.cmp(&other), one.whole.cmp(&other.whole));
-            assert_eq!(one.shared_bits(&other), shared_bits(&one.whole, &other.whole));
+            let [one, other] = [0, 1].map(|it| key(&format!("{start}{}", ends[it]), &paths[it]));
+            let (left, right) = (KeyStart::of(&one), KeyStart::of(&other));
+            assert!(left == right || left.cmp(&right) == one.cmp(&other));
+            assert!(left.shared_bits(&right).is_none_or(|it| it == shared_bits(&one, &other)));
+            assert!(left.has_text_of(&right).is_none_or(|it| it == have_same_text(&one, &other)));
         }
     }
 

@@ -157,6 +157,12 @@ impl<'a> Readable<'a> {
                 self.set(formula.start + signs..formula.end - signs, Show::Always);
             }
         }
+        // Compiling the pattern takes as long as reading ten notes.
+        let is_box = |(at, _): (usize, &str)| source[at + 1..].chars().nth(1) == Some(']');
+        let may_have_markup = ["==", "^", "[!"].iter().any(|mark| source.contains(mark));
+        if !may_have_markup && !source.match_indices('[').any(is_box) {
+            return;
+        }
         for groups in MARKUP.captures_iter(source) {
             let marks = groups.iter().skip(1).flatten().filter(|it| !covers(code, it.start()));
             marks.for_each(|mark| self.set(mark.range(), Show::Never));

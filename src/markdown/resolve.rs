@@ -8,6 +8,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::model::{NotePath, fold};
@@ -47,14 +48,14 @@ fn last_segment(path: &str) -> &str {
 /// Finds files by link. It may be given the whole vault, or only the files with the keys in question.
 #[derive(Debug, Default)]
 pub struct Resolver {
-    by_key: HashMap<String, Group>,
+    by_key: HashMap<Box<str>, Group>,
 }
 
 /// The files with one key. `v1.2.md` and an attachment `v1.2` share a key but not a name.
 #[derive(Debug, Default)]
 struct Group {
     /// Sorted.
-    paths: Vec<NotePath>,
+    paths: SmallVec<[NotePath; 1]>,
     /// Made on first use, since most names are never looked up.
     orders: OnceLock<Box<Orders>>,
 }
@@ -91,10 +92,10 @@ struct Lookup<'a> {
 
 impl Resolver {
     pub fn new(files: impl IntoIterator<Item = NotePath>) -> Self {
-        let mut by_key: HashMap<String, Group> = HashMap::default();
+        let (files, mut by_key) = (files.into_iter(), HashMap::<Box<str>, Group>::default());
+        by_key.reserve(files.size_hint().0);
         for path in files {
-            let alone = || Group { paths: Vec::with_capacity(1), ..Group::default() };
-            by_key.entry(file_key(&path)).or_insert_with(alone).paths.push(path);
+            by_key.entry(file_key(&path).into()).or_default().paths.push(path);
         }
         for Group { paths, .. } in by_key.values_mut() {
             paths.sort_unstable();
@@ -106,14 +107,14 @@ impl Resolver {
     /// Adds or removes the file at `path`.
     pub fn set(&mut self, path: &NotePath, exists: bool) {
         let key = file_key(path);
-        let mut paths = self.by_key.remove(&key).unwrap_or_default().paths;
+        let mut paths = self.by_key.remove(&*key).unwrap_or_default().paths;
         match (paths.binary_search(path), exists) {
             (Err(place), true) => paths.insert(place, path.clone()),
             (Ok(place), false) => drop(paths.remove(place)),
             _ => {}
         }
         if !paths.is_empty() {
-            self.by_key.insert(key, Group { paths, ..Group::default() });
+            self.by_key.insert(key.into(), Group { paths, ..Group::default() });
         }
     }
 
@@ -170,6 +171,12 @@ impl Resolver {
     /// Every file with this `file_key`, sorted.
     pub fn named(&self, key: &str) -> &[NotePath] {
         self.by_key.get(key).map_or(&[], |group| &group.paths)
+    }
+
+    /// The resolver's own copy of a path, so that whoever keeps both holds the text once.
+    pub fn shared(&self, path: &NotePath) -> Option<&NotePath> {
+        let namesakes = self.named(&file_key(path));
+        namesakes.get(namesakes.binary_search(path).ok()?)
     }
 
     /// A name with a dot is tried as written, and only if no file has it, with `.md`.

@@ -16,6 +16,14 @@ pub fn one_line(text: &str) -> String {
             || c.is_control()
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
+    // Most text is one line already. Loops that never stop early are compiled to vector instructions.
+    let (bytes, is_odd) = (text.as_bytes(), |byte: u8| !(b' '..=b'~').contains(&byte));
+    let has_gap = |has, (&byte, &next)| has | is_odd(next) | ((byte == b' ') & (next == b' '));
+    if let [b'!'..=b'~', rest @ ..] = bytes
+        && !bytes.iter().zip(rest).fold(text.ends_with(' '), has_gap)
+    {
+        return text.to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     for word in text.split(is_gap).filter(|word| !word.is_empty()) {
         if !line.is_empty() {
@@ -35,20 +43,19 @@ pub fn prose(text: &str) -> String {
 /// It escapes only what could mean something, because people also read the source.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len() + 8);
-    let mut previous = None;
+    let (mut previous, mut copied) = (None, 0);
     for (position, c) in text.char_indices() {
-        let rest = &text[position + c.len_utf8()..];
-        if c.is_control() || (c.is_whitespace() && (previous.is_none() || rest.is_empty())) {
-            escaped += &format!("&#{};", u32::from(c));
-        } else {
-            if is_markup(previous, c, rest) {
-                escaped.push('\\');
-            }
-            escaped.push(c);
+        let end = position + c.len_utf8();
+        if c.is_control() || ((previous.is_none() || end == text.len()) && c.is_whitespace()) {
+            escaped.extend([&text[copied..position], &format!("&#{};", u32::from(c))]);
+            copied = end;
+        } else if c.is_ascii_punctuation() && is_markup(previous, c, &text[end..]) {
+            escaped.extend([&text[copied..position], "\\"]);
+            copied = position;
         }
         previous = Some(c);
     }
-    escaped
+    escaped + &text[copied..]
 }
 
 fn is_markup(previous: Option<char>, c: char, rest: &str) -> bool {

@@ -38,21 +38,58 @@ impl Filter {
         Some(self)
     }
 
-    pub fn matches(&self, note: &NoteMeta) -> bool {
-        let has_tag =
-            |wanted: &String| note.tags.iter().any(|tag| is_or_is_below(&fold(tag), wanted));
+    pub fn matches(&self, note: &impl Filterable) -> bool {
+        let has_tag = |wanted: &String| note.tags().any(|tag| is_or_is_below(&fold(tag), wanted));
         let has_topic = |prefix: &TopicKey| {
-            note.topic_key.as_ref().is_some_and(|key| key.as_str().starts_with(prefix.as_str()))
+            note.topic_key().is_some_and(|key| key.as_str().starts_with(prefix.as_str()))
         };
-        self.project.as_ref().is_none_or(|project| note.scope.applies_to(project))
-            && (self.kind.is_none() || self.kind == note.kind)
-            && self.status.as_ref().is_none_or(|status| note.all_statuses().any(|it| it == status))
+        let applies_to = |project| note.projects().is_empty() || note.projects().contains(project);
+        self.project.as_ref().is_none_or(applies_to)
+            && (self.kind.is_none() || self.kind.as_ref() == note.kind())
+            && self.status.as_ref().is_none_or(|status| note.statuses().any(|it| it == status))
             && self.tags.iter().all(has_tag)
             && self
                 .folder
                 .as_ref()
-                .is_none_or(|folder| is_or_is_below(&fold(note.path.folder()), folder))
+                .is_none_or(|folder| is_or_is_below(&fold(note.folder()), folder))
             && self.topic.as_ref().is_none_or(has_topic)
+    }
+}
+
+/// What a [`Filter`] asks of a note.
+pub trait Filterable {
+    fn folder(&self) -> &str;
+    /// Empty for a note that applies everywhere.
+    fn projects(&self) -> &[String];
+    fn kind(&self) -> Option<&Kind>;
+    fn statuses(&self) -> impl Iterator<Item = &Status>;
+    fn tags(&self) -> impl Iterator<Item = &str>;
+    fn topic_key(&self) -> Option<&TopicKey>;
+}
+
+impl Filterable for NoteMeta {
+    fn folder(&self) -> &str {
+        self.path.folder()
+    }
+
+    fn projects(&self) -> &[String] {
+        self.scope.projects()
+    }
+
+    fn kind(&self) -> Option<&Kind> {
+        self.kind.as_ref()
+    }
+
+    fn statuses(&self) -> impl Iterator<Item = &Status> {
+        self.all_statuses()
+    }
+
+    fn tags(&self) -> impl Iterator<Item = &str> {
+        self.tags.iter().map(String::as_str)
+    }
+
+    fn topic_key(&self) -> Option<&TopicKey> {
+        self.topic_key.as_ref()
     }
 }
 

@@ -26,7 +26,7 @@ mod version;
 pub use self::details::{Details, Task, Value, number};
 pub use self::evidence::WordEvidence;
 pub use self::file::{Extent, Fingerprint, Observed, Role};
-pub use self::filter::Filter;
+pub use self::filter::{Filter, Filterable};
 pub use self::finding::{Finding, FindingCode};
 pub use self::hash::ContentHash;
 pub use self::hint::{Hint, NextStep, command, option, option_with};

@@ -2,14 +2,15 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// The path of a note or attachment: relative to the vault, with `/`, spelled as on disk.
-/// It cannot name a place outside the vault or inside a dot-folder.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// It cannot name a place outside the vault or inside a dot-folder. Clones share the text.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct NotePath(String);
+pub struct NotePath(Arc<str>);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("`{path}` is not a path in the vault: {reason}")]
@@ -19,8 +20,8 @@ pub struct InvalidPath {
 }
 
 impl NotePath {
-    pub fn parse(path: impl Into<String>) -> Result<Self, InvalidPath> {
-        let path = path.into();
+    pub fn parse(path: impl AsRef<str>) -> Result<Self, InvalidPath> {
+        let path = path.as_ref();
         // Every path of a vault comes through here twice in each scan. Loops that never stop
         // early are compiled to vector instructions.
         let bytes = path.as_bytes();
@@ -34,11 +35,11 @@ impl NotePath {
         let has_plain_ends =
             !bytes.first().copied().is_none_or(starts_badly) && !path.ends_with('/');
         if has_plain_ends && !has_odd_byte && !has_odd_start {
-            return Ok(Self(path));
+            return Ok(Self(path.into()));
         }
         match path.split('/').find_map(segment_fault) {
-            Some(reason) => Err(InvalidPath { path, reason }),
-            None => Ok(Self(path)),
+            Some(reason) => Err(InvalidPath { path: path.into(), reason }),
+            None => Ok(Self(path.into())),
         }
     }
 
@@ -48,17 +49,23 @@ impl NotePath {
 
     /// The last segment, with its extension.
     pub fn file_name(&self) -> &str {
-        self.0.rsplit('/').next().unwrap_or(&self.0)
+        self.last_slash().map_or(&self.0, |slash| &self.0[slash + 1..])
     }
 
     /// The containing folder, empty at the vault's root.
     pub fn folder(&self) -> &str {
-        self.0.rsplit_once('/').map_or("", |(folder, _)| folder)
+        &self.0[..self.last_slash().unwrap_or(0)]
+    }
+
+    /// A name is too short for `rfind` to make up for its setup.
+    fn last_slash(&self) -> Option<usize> {
+        self.0.bytes().rposition(|byte| byte == b'/')
     }
 
     /// The file name, less `.md` for a note.
     pub fn stem(&self) -> &str {
-        strip_extension(self.file_name(), ".md").unwrap_or(self.file_name())
+        let name = self.file_name();
+        strip_extension(name, ".md").unwrap_or(name)
     }
 
     /// The whole path, less `.md` for a note.
@@ -149,6 +156,12 @@ impl TryFrom<String> for NotePath {
 
     fn try_from(path: String) -> Result<Self, InvalidPath> {
         Self::parse(path)
+    }
+}
+
+impl Serialize for NotePath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
     }
 }
 

@@ -1,8 +1,6 @@
 //! Whether the model knows the language that a vault is written in.
 
-use super::model_trust;
 use crate::engine::{Result, Snapshot};
-use crate::store::fulltext::Query;
 
 const SAMPLED_NOTES: usize = 200;
 
@@ -13,8 +11,7 @@ impl Snapshot<'_> {
         let (mut foreign, mut read) = (0, 0);
         for note in notes.iter().step_by(notes.len().div_ceil(SAMPLED_NOTES).max(1)) {
             if let Some(text) = self.note_by_id(note.id)?.and_then(|row| row.meta.summary) {
-                let trust =
-                    model_trust(embedder.familiarity(&text), Query::plain(&text).is_foreign());
+                let trust = embedder.trust(&text);
                 (foreign, read) = (foreign + usize::from(trust < 0.5), read + 1);
             }
         }

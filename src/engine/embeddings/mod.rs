@@ -14,11 +14,10 @@ use super::index::revision;
 use super::{Error, Result, Snapshot, Workspace, with_home};
 use crate::inference::{Installed, ModelCache, Wanted};
 use crate::model::{ContentHash, NotePath, OrTrace, Vector, command};
-use crate::store::fulltext::Query;
 use crate::store::vectors::VectorStore;
 
 pub use self::embed::{Coverage, Embedded};
-pub use self::models::Loaded;
+pub use self::models::{Loaded, model_trust};
 
 /// Unrelated texts. The cosine between them is a model's baseline, or zero.
 const UNRELATED_TEXTS: [&str; 4] = [
@@ -170,9 +169,8 @@ impl Embeddings {
         self.scaled(one.cosine(other))
     }
 
-    /// How far to believe the model on this passage, from 0 to 1.
     pub fn trust(&self, text: &str) -> Result<f32> {
-        Ok(model_trust(self.embedder()?.familiarity(text), Query::plain(text).is_foreign()))
+        Ok(self.embedder()?.trust(text))
     }
 
     pub fn query(&self, prose: &str) -> Result<Vector> {
@@ -250,10 +248,4 @@ pub fn closest(closeness: &foldhash::HashMap<u64, Closeness>, least: f32) -> Vec
         other.1.cosine.total_cmp(&one.1.cosine).then(one.0.cmp(other.0))
     });
     close.into_iter().map(|(id, _)| *id).collect()
-}
-
-/// How far to believe a model, from 0 to 1, by the share of a query that it knows as words.
-pub fn model_trust(familiarity: f32, is_foreign: bool) -> f32 {
-    let (none, full) = if is_foreign { (0.8, 1.0) } else { (0.4, 0.7) };
-    ((familiarity - none) / (full - none)).clamp(0.0, 1.0)
 }

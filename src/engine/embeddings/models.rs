@@ -7,6 +7,7 @@ use crate::engine::{Result, Workspace};
 use crate::inference::{Embedder, Installed, Reranker};
 use crate::ipc::{Client, ModelName, Task};
 use crate::model::OrTrace;
+use crate::store::fulltext::Query;
 
 enum Weights {
     Embedder(Box<Embedder>),
@@ -105,9 +106,20 @@ impl Model {
         self.number(Task::Familiarity(text.into()))
     }
 
+    /// How far to believe the model on this passage, from 0 to 1.
+    pub fn trust(&self, text: &str) -> f32 {
+        model_trust(self.familiarity(text), Query::plain(text).is_foreign())
+    }
+
     pub fn knows(&self, word: &str) -> bool {
         self.number(Task::Knows(word.into())) > 0.0
     }
+}
+
+/// How far to believe a model, from 0 to 1, by the share of a query that it knows as words.
+pub fn model_trust(familiarity: f32, is_foreign: bool) -> f32 {
+    let (none, full) = if is_foreign { (0.8, 1.0) } else { (0.4, 0.7) };
+    ((familiarity - none) / (full - none)).clamp(0.0, 1.0)
 }
 
 fn owned(texts: &[impl AsRef<str>]) -> Vec<String> {

@@ -56,7 +56,7 @@ impl<'a> Batch<'a> {
             Lag::None => (None, BTreeSet::new()),
             Lag::Batch(ids) => (None, ids.clone()),
             Lag::Everything => {
-                (Some(Fulltext::create(&transaction.index.fulltext())?.batch()?), BTreeSet::new())
+                (Some(Fulltext::create(&transaction.index.fulltext())?), BTreeSet::new())
             }
         };
         let (ids, before, after, undated) = Default::default();
@@ -87,14 +87,7 @@ impl<'a> Batch<'a> {
         self.ids.insert(id);
         let search = match self.search.take() {
             Some(search) => search,
-            None => {
-                let vanished = || {
-                    self.transaction
-                        .workspace
-                        .state_error(std::io::Error::other("the index was removed while in use"))
-                };
-                Fulltext::open(&self.transaction.index.fulltext())?.ok_or_else(vanished)?.batch()?
-            }
+            None => fulltext::Batch::begin(&self.transaction.index.fulltext())?,
         };
         Ok(self.search.insert(search))
     }

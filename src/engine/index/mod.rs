@@ -26,7 +26,7 @@ use self::reconcile::plan;
 use super::{Error, Result, Transaction, Workspace};
 use crate::model::{ContentHash, Extent, NotePath, OrTrace, Problem};
 use crate::store::catalog::{Catalog, Indexed, Key};
-use crate::store::fulltext::Fulltext;
+use crate::store::fulltext::{Fulltext, Merges};
 use crate::store::vault::Scan;
 use crate::testing::crash_point;
 
@@ -77,6 +77,7 @@ pub struct Refresh<'a> {
     pub accepts_deletions: bool,
     /// Lorekeep just wrote these files, so log lines in them did not arrive from elsewhere.
     pub own_writes: bool,
+    pub merges: Merges,
 }
 
 impl Refresh<'_> {
@@ -87,6 +88,7 @@ impl Refresh<'_> {
             should_recheck: &|_, _| false,
             accepts_deletions: false,
             own_writes: false,
+            merges: Merges::Now,
         }
     }
 }
@@ -219,7 +221,7 @@ impl Transaction<'_> {
         })?;
         crash_point("after-catalog-commit");
         if let (Some(search), Some(token)) = (batch.search, token) {
-            search.commit(&token)?;
+            search.commit(&token, request.merges)?;
         }
         crash_point("after-fulltext-commit");
         // A search must not fail for this. The next pass retries it, and reports any error.
@@ -228,6 +230,11 @@ impl Transaction<'_> {
         let undated: Vec<&NotePath> = batch.undated.iter().collect();
         self.workspace.record_usage(&undated, |usage, time| usage.see(&undated, time));
         Ok(batch.outcome)
+    }
+
+    /// Does the merges that other processes left for later. The index must be fresh.
+    pub fn merge_segments(&self) -> Result<()> {
+        Ok(Fulltext::tidy(&self.index.fulltext())?)
     }
 
     pub fn revision(&self) -> Result<u64> {

@@ -124,6 +124,7 @@ impl Watcher<'_> {
                 ..Refresh::of(extent)
             };
             let refreshed = transaction.refresh(&refresh)?;
+            transaction.merge_segments()?;
             self.workspace.vault().sweep(&refreshed.temporary);
             Ok((
                 refresh.extent,

@@ -128,6 +128,9 @@ fn token_around(text: &str, word: &Range<usize>) -> Option<Credential> {
 impl Format {
     fn at(&self, text: &str, start: usize) -> Option<Credential> {
         let rest = &text[start..];
+        if !self.prefixes.iter().any(|it| it.as_bytes().first() == rest.as_bytes().first()) {
+            return None;
+        }
         // Markdown editors escape underscores.
         let has_escape = rest.bytes().take(8).any(|byte| byte == b'\\');
         let length_of = |prefix: &&str| match rest.starts_with(prefix) {

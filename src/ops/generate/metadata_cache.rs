@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::blocks::{BlockCache, HAS_VIEWS};
 use super::plan::link_style;
-use super::render::{LinkStyle, Links, LogNote, RenderCache, SortedNotes, is_listed};
+use super::render::{Entry, LinkStyle, LogNote, RenderCache, SortedNotes, is_listed};
 use super::withheld::Withheld;
 use crate::config::GenerateConfig;
 use crate::engine::{Access, IdleCache, METADATA, Owner, Policy, Recipient, Result, Transaction};
 use crate::markdown::{BlockSpec, Resolver};
 use crate::model::{ContentHash, NoteMeta, NotePath, Role, fold};
-use crate::store::catalog::NoteRow;
+use crate::store::catalog::{Catalog, NoteRow};
 use crate::store::state::Written;
 
 #[derive(Default)]
@@ -103,14 +103,26 @@ fn load_metadata(
     policy: &Policy,
     mut metadata: MetadataCache,
 ) -> Result<MetadataCache> {
-    metadata.files = Resolver::new(transaction.catalog().paths()?);
-    let links = transaction.catalog().links()?.into_iter().collect();
-    let mut rows = transaction.catalog().notes()?;
-    rows.extend(transaction.catalog().attachments()?);
-    let (notes, links) = take_in(transaction, policy, &mut metadata, rows, links);
-    metadata.notes = SortedNotes::new(notes);
-    metadata.notes.set_links(links);
+    const BATCH: u32 = 1024;
+    let catalog = transaction.catalog();
+    metadata.files = Resolver::new(catalog.paths()?);
+    let mut last = 0;
+    let notes = std::iter::from_fn(|| match catalog.linked_notes_after(last, BATCH) {
+        Ok(rows) => {
+            last = rows.last()?.0.id;
+            Some(Ok(rows))
+        }
+        Err(error) => Some(Err(error.into())),
+    });
+    let batches = notes.chain([with_targets(catalog, catalog.attachments()?)]);
+    metadata.notes = SortedNotes::load(
+        batches.map(|rows| rows.map(|rows| take_in(transaction, policy, &mut metadata, rows))),
+    )?;
     Ok(metadata)
+}
+
+fn with_targets(catalog: &Catalog, rows: Vec<NoteRow>) -> Result<Vec<(NoteRow, Vec<String>)>> {
+    rows.into_iter().map(|row| Ok(catalog.links_from(row.id).map(|it| (row, it))?)).collect()
 }
 
 fn update_metadata(
@@ -127,28 +139,23 @@ fn update_metadata(
         let catalog = transaction.catalog();
         rows.extend(if path.is_note() { catalog.note(path)? } else { catalog.attachment(path)? });
     }
-    let targets =
-        |row: &NoteRow| Ok((row.meta.path.clone(), transaction.catalog().links_from(row.id)?));
-    let links = rows.iter().map(targets).collect::<Result<_>>()?;
-    let (notes, links) = take_in(transaction, policy, &mut metadata, rows, links);
-    metadata.blocks.drop_stale_lists(changed, &notes);
-    metadata.notes.replace(changed, notes);
-    metadata.notes.set_links(links);
+    let rows = with_targets(transaction.catalog(), rows)?;
+    let entries = take_in(transaction, policy, &mut metadata, rows);
+    metadata.blocks.drop_stale_lists(changed, &entries);
+    metadata.notes.replace(changed, entries);
     Ok(metadata)
 }
 
-/// Marks those of `rows` that are fillable, and gives those to map, with the links that maps may
-/// go by.
+/// Marks those of `rows` that are fillable, and gives those to map.
 fn take_in(
     transaction: &Transaction,
     policy: &Policy,
     metadata: &mut MetadataCache,
-    rows: Vec<NoteRow>,
-    mut targets: foldhash::HashMap<NotePath, Vec<String>>,
-) -> (Vec<NoteMeta>, Links) {
-    let mut links = Links::default();
-    let rows = rows.into_iter().filter(|row| row.role != Role::Template && !row.meta.generated);
-    let notes = rows.filter_map(|mut row| {
+    rows: Vec<(NoteRow, Vec<String>)>,
+) -> Vec<Entry> {
+    let rows =
+        rows.into_iter().filter(|(row, _)| row.role != Role::Template && !row.meta.generated);
+    let entries = rows.filter_map(|(mut row, targets)| {
         let (path, is_note) = (&row.meta.path, row.meta.path.is_note());
         let is_output = is_note && transaction.workspace().may_be_unread_output(&row);
         if is_output || !row.blocks.is_empty() && !path.is_conflict_copy() {
@@ -160,16 +167,15 @@ fn take_in(
             return None;
         }
         let limits = policy.limits_without_git(path, Some(&row.meta));
-        let own = targets.remove_entry(path);
-        if is_note && limits.access(Recipient::Generated { encryption: None }) == Access::Text {
-            links.shown.extend(own);
-        } else {
-            links.unshown.extend(own);
+        let shows_links =
+            is_note && limits.access(Recipient::Generated { encryption: None }) == Access::Text;
+        row.meta.path = metadata.files.shared(path).unwrap_or(path).clone();
+        if !shows_links {
             (row.meta.summary, row.meta.hubs, row.meta.private) = (None, Vec::new(), true);
         }
-        Some(row.meta)
+        Some(Entry { note: row.meta, targets, shows_links })
     });
-    (notes.collect(), links)
+    entries.collect()
 }
 
 fn take_inventory(

@@ -39,17 +39,15 @@ pub struct Withheld {
 }
 
 pub(super) fn withheld_files(transaction: &Transaction, policy: &Policy) -> Result<Withheld> {
-    let paths = transaction.catalog().paths()?;
-    let folders =
-        paths.chunk_by(|one, next| one.folder() == next.folder()).map(|it| it[0].folder());
-    let rules = policy.rules().signature(folders);
+    let rules =
+        policy.rules().signature(transaction.catalog().folders()?.iter().map(String::as_str));
     let mut withheld = Withheld::default();
     if rules.is_none() && policy.inherited.0.is_empty() {
         return Ok(withheld);
     }
     let encryption = encryption_of_output(transaction, policy)?;
     let recipient = Recipient::Generated { encryption: encryption.as_deref() };
-    for path in paths {
+    for path in transaction.catalog().paths()? {
         let limits = policy.git_limits(&path).and(&policy.inherited_limits(&path));
         if limits.access(recipient) == Access::Nothing {
             withheld.files.insert(path);

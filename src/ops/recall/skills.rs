@@ -13,7 +13,7 @@ use crate::engine::{Snapshot, Workspace, with_home};
 use crate::markdown::Note;
 use crate::model::{ContentHash, NotePath, OrTrace, shorten};
 use crate::ops::search::{Matching, fusion};
-use crate::store::fulltext::{self, Document, Fulltext, Prepared};
+use crate::store::fulltext::{self, Document, Fulltext, Merges, Prepared};
 
 /// Plugins keep their skills several folders down.
 const DEPTH: usize = 6;
@@ -142,10 +142,7 @@ fn index(files: &[PathBuf], folder: &Path) -> Option<Fulltext> {
     fs::remove_dir_all(parent).or_trace("remove the old index of skills");
     fs::create_dir_all(parent).or_trace("index the skills")?;
     let staged = tempfile::tempdir_in(parent).or_trace("index the skills")?;
-    let batch = Fulltext::create(&staged.path().join("index"))
-        .or_trace("index the skills")?
-        .batch()
-        .or_trace("index the skills")?;
+    let batch = Fulltext::create(&staged.path().join("index")).or_trace("index the skills")?;
     for (id, skill) in (0..).zip(files).filter_map(|(id, file)| Some((id, Skill::read(file)?))) {
         let document = Document {
             id,
@@ -155,7 +152,7 @@ fn index(files: &[PathBuf], folder: &Path) -> Option<Fulltext> {
         };
         batch.add(Prepared::new(document)).or_trace("index the skills")?;
     }
-    batch.commit("skills").or_trace("index the skills")?;
+    batch.commit("skills", Merges::Now).or_trace("index the skills")?;
     fs::rename(staged.path().join("index"), folder).or_trace("put the index of skills in place");
     Fulltext::open(folder).or_trace("index the skills")?
 }

@@ -7,7 +7,8 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AttachmentState, Catalog, CatalogError, OpeningKey, Result, decode, encode, path, unsigned,
+    AttachmentState, Catalog, CatalogError, OpeningKey, Result, decode, encode, path, text,
+    unsigned,
 };
 use crate::markdown::{BlockSpec, file_key, target_key};
 use crate::model::{
@@ -134,6 +135,20 @@ impl Catalog {
 
     pub fn paths(&self) -> Result<Vec<NotePath>> {
         self.all("SELECT path FROM files ORDER BY path", [], |row| path(row, 0))
+    }
+
+    /// Each folder that directly holds a file.
+    pub fn folders(&self) -> Result<BTreeSet<String>> {
+        let mut statement =
+            self.connection.prepare_cached("SELECT path FROM files ORDER BY path")?;
+        let (mut rows, mut folders) = (statement.query([])?, Vec::<String>::new());
+        while let Some(row) = rows.next()? {
+            let folder = text(row, 0)?.rsplit_once('/').map_or("", |it| it.0);
+            if folders.last().is_none_or(|last| last != folder) {
+                folders.push(folder.into());
+            }
+        }
+        Ok(folders.into_iter().collect())
     }
 
     pub fn paths_named(&self, name_key: &str) -> Result<Vec<NotePath>> {

@@ -180,8 +180,11 @@ pub fn decode<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
 }
 
 pub fn path(row: &Row, column: usize) -> Result<NotePath> {
-    NotePath::parse(row.get::<_, String>(column)?)
-        .map_err(|error| CatalogError::Value(error.to_string()))
+    NotePath::parse(text(row, column)?).map_err(|error| CatalogError::Value(error.to_string()))
+}
+
+fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
+    row.get_ref(column)?.as_str().map_err(|error| CatalogError::Value(error.to_string()))
 }
 
 /// SQLite's integers are signed; ids, sizes and inodes are stored bit for bit.

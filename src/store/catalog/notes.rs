@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use rusqlite::Row;
+use rusqlite::types::ValueRef;
+use serde::de::DeserializeOwned;
 
 use super::files::{fingerprint, hash, role};
 use super::{Catalog, Result, StoredBlock, decode, path, unsigned};
@@ -33,15 +35,19 @@ pub struct NoteVersion {
 const SELECT: &str = "SELECT id, role, hash, meta, blocks, size, modified, changed, inode FROM notes JOIN files USING (id)";
 
 fn note(row: &Row) -> Result<NoteRow> {
-    let has_blocks = row.get_ref(4)? != rusqlite::types::ValueRef::Null;
     Ok(NoteRow {
         id: unsigned(row, 0)?,
         role: role(row, 1)?,
         hash: hash(row, 2)?,
         meta: decode(row, 3)?,
-        blocks: if has_blocks { decode(row, 4)? } else { Vec::new() },
+        blocks: list(row, 4)?,
         fingerprint: fingerprint(row, 5)?,
     })
+}
+
+/// NULL stands for an empty list.
+fn list<T: DeserializeOwned>(row: &Row, column: usize) -> Result<Vec<T>> {
+    if row.get_ref(column)? == ValueRef::Null { Ok(Vec::new()) } else { decode(row, column) }
 }
 
 impl Catalog {
@@ -58,6 +64,14 @@ impl Catalog {
     /// Sorted by path. Templates and generated notes are among them.
     pub fn notes(&self) -> Result<Vec<NoteRow>> {
         self.sorted(SELECT, [])
+    }
+
+    /// The next `count` notes by id, each with its link targets.
+    pub fn linked_notes_after(&self, id: u64, count: u32) -> Result<Vec<(NoteRow, Vec<String>)>> {
+        let sql = "SELECT id, role, hash, meta, blocks, size, modified, changed, inode, targets
+                   FROM notes JOIN files USING (id) LEFT JOIN links USING (id)
+                   WHERE id > ? ORDER BY id LIMIT ?";
+        self.all(sql, (id.cast_signed(), count), |row| Ok((note(row)?, list(row, 9)?)))
     }
 
     pub fn generated_notes(&self) -> Result<Vec<NoteRow>> {

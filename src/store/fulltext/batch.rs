@@ -14,7 +14,7 @@ use super::commit_view::CommitView;
 use super::document::Decoder;
 use super::error::{Result, guarded};
 use super::schema::{Key, WORDS_TOKENIZER};
-use super::{Prepared, files, merging, small};
+use super::{Merges, Prepared, files, merging, small};
 use crate::testing::crash_point;
 
 /// Shared by the indexing threads. A thread that fills its share starts a new segment.
@@ -46,9 +46,9 @@ struct Writing {
 }
 
 impl Batch {
-    pub(super) fn begin(folder: &Path) -> Result<Self> {
-        // Opened again, since an older `Index` would not know the files that other processes have
-        // made since.
+    /// On top of the folder's last commit. The caller holds the vault's write lock until the batch
+    /// is committed or dropped.
+    pub fn begin(folder: &Path) -> Result<Self> {
         let base = files::open_once(folder)?;
         base.index.tokenizers().register(WORDS_TOKENIZER, Decoder::default());
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
@@ -116,8 +116,8 @@ impl Batch {
         Ok(writing.writer.prepare_commit().map(drop)?)
     }
 
-    /// Commits with `token` as the payload, and waits for merges.
-    pub fn commit(self, token: &str) -> Result<()> {
+    /// Commits with `token` as the payload.
+    pub fn commit(self, token: &str, merges: Merges) -> Result<()> {
         let mut writing = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         if writing.unsent.is_some() {
             writing.write_group()?
@@ -135,6 +135,17 @@ impl Batch {
         crash_point("segments-written");
         commit.commit()?;
         crash_point("before-segment-merge");
+        if merges == Merges::Now {
+            merging::tidy(&mut writer)?;
+        }
+        Ok(writer.wait_merging_threads()?)
+    }
+
+    /// Only merges.
+    pub(super) fn tidy(self) -> Result<()> {
+        let Writing { mut writer, base, .. } =
+            self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        drop(base);
         merging::tidy(&mut writer)?;
         Ok(writer.wait_merging_threads()?)
     }

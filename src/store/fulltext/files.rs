@@ -5,13 +5,12 @@ use std::{fs, io};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tantivy::directory::MmapDirectory;
 use tantivy::index::SegmentComponent;
-use tantivy::{Index, IndexSettings, SegmentMeta, TantivyError};
+use tantivy::{Index, IndexSettings, SegmentMeta};
 
 use super::FulltextError;
 use super::commit_view::CommitView;
-use super::directory::PatientDirectory;
+use super::directory::IndexDirectory;
 use super::error::{Result, guarded};
 use super::schema::schema;
 use crate::model::OrTrace;
@@ -19,8 +18,6 @@ use crate::store::in_use::patiently;
 
 /// tantivy's record of the last commit.
 const META: &str = "meta.json";
-/// tantivy's list of the files that it may delete.
-const MANAGED: &str = ".managed.json";
 /// An attempt is repeated only if a commit landed during it, and a commit takes longer than an open.
 const OPEN_ATTEMPTS: usize = 50;
 /// tantivy panics on a file that is too short for the two numbers that end its footer.
@@ -42,9 +39,7 @@ pub fn open(folder: &Path) -> Result<Option<CommitView>> {
 pub fn open_once(folder: &Path) -> Result<CommitView> {
     guarded(|| {
         let committed = metadata(&folder.join(META))?.modified()?;
-        let index = Index::open(PatientDirectory(
-            MmapDirectory::open(folder).map_err(TantivyError::from)?,
-        ))?;
+        let index = Index::open(IndexDirectory::open(folder)?)?;
         if index.schema() != schema() {
             return Err(FulltextError::damage("the index has another layout"));
         }
@@ -64,14 +59,13 @@ pub fn open_once(folder: &Path) -> Result<CommitView> {
     })
 }
 
-pub fn create(folder: &Path) -> Result<CommitView> {
+pub fn create(folder: &Path) -> Result<()> {
     if folder.is_file() {
         fs::remove_file(folder)?;
     }
     fs::create_dir_all(folder)?;
-    // Remove these first, so that a reader or a crash finds no index rather than half of one.
+    // Removed first, so that a reader or a crash finds no index rather than half of one.
     remove(&folder.join(META))?;
-    remove(&folder.join(MANAGED))?;
     for entry in fs::read_dir(folder)? {
         // Windows keeps a file that a reader has mapped. Its name is random, so it is in no one's way.
         remove(&entry?.path()).or_trace("remove a file of the old keyword index");
@@ -79,8 +73,12 @@ pub fn create(folder: &Path) -> Result<CommitView> {
     // Nothing is stored, so a thread to compress it would only cost time.
     let settings =
         IndexSettings { docstore_compress_dedicated_thread: false, ..Default::default() };
-    let index = Index::builder().schema(schema()).settings(settings).create_in_dir(folder)?;
-    CommitView::new(index, Vec::new())
+    Ok(Index::create(IndexDirectory::open(folder)?, schema(), settings).map(drop)?)
+}
+
+/// Those of the last commit, without opening any.
+pub fn segments(folder: &Path) -> Result<Vec<SegmentMeta>> {
+    Ok(Index::open(IndexDirectory::open(folder)?)?.searchable_segment_metas()?)
 }
 
 pub fn token(folder: &Path) -> Result<Option<String>> {

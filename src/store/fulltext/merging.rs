@@ -1,7 +1,7 @@
 //! Keeps segments few. Merges run after a commit, not in the background, so that their input is
 //! checked first and their errors are seen.
 
-use tantivy::{Document, IndexWriter};
+use tantivy::{Document, IndexWriter, SegmentMeta};
 
 use super::error::Result;
 use super::files;
@@ -25,13 +25,26 @@ struct Size {
     deleted: u32,
 }
 
+/// When a commit's segments are merged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Merges {
+    Now,
+    /// Someone waits for the commit, and a watcher will merge after it.
+    Later,
+}
+
+pub fn is_due(segments: &[SegmentMeta]) -> bool {
+    next_merge(&sizes(segments)).is_some()
+}
+
+fn sizes(segments: &[SegmentMeta]) -> Vec<Size> {
+    segments.iter().map(|it| Size { live: it.num_docs(), deleted: it.num_deleted_docs() }).collect()
+}
+
 pub fn tidy<D: Document>(writer: &mut IndexWriter<D>) -> Result<()> {
     loop {
         let segments = writer.index().searchable_segment_metas()?;
-        let sizes: Vec<Size> = (segments.iter())
-            .map(|segment| Size { live: segment.num_docs(), deleted: segment.num_deleted_docs() })
-            .collect();
-        let Some(chosen) = next_merge(&sizes) else { return Ok(()) };
+        let Some(chosen) = next_merge(&sizes(&segments)) else { return Ok(()) };
         let mut ids = Vec::new();
         for number in chosen {
             // A merge would give damaged bytes a fresh, valid checksum.

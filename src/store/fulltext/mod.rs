@@ -33,7 +33,7 @@ mod tests;
 mod tokenizer;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use self::commit_view::CommitView;
 use self::error::guarded;
@@ -43,13 +43,13 @@ pub use self::clauses::RELATED_LETTERS;
 pub use self::document::{Document, Prepared};
 pub use self::error::FulltextError;
 pub use self::excerpt::Snippet;
+pub use self::merging::Merges;
 pub use self::query::Query;
 pub use self::search::{LabelFilter, Match, Naming, Results};
 pub use self::terms::{NameSign, Term, Terms};
 
 /// One commit of the index in a folder. Later commits are seen by opening it again.
 pub struct Fulltext {
-    folder: PathBuf,
     snapshot: CommitView,
 }
 
@@ -57,23 +57,27 @@ impl Fulltext {
     /// A snapshot of the last commit. `None` when the folder holds no index.
     pub fn open(folder: &Path) -> Result<Option<Self>, FulltextError> {
         let snapshot = files::open(folder)?;
-        Ok(snapshot.map(|snapshot| Self { folder: folder.to_owned(), snapshot }))
+        Ok(snapshot.map(|snapshot| Self { snapshot }))
     }
 
-    /// An empty index with no token, in place of whatever the folder held.
-    pub fn create(folder: &Path) -> Result<Self, FulltextError> {
-        Ok(Self { folder: folder.to_owned(), snapshot: files::create(folder)? })
+    /// Makes an empty index with no token, in place of whatever the folder held, and begins its
+    /// first batch.
+    pub fn create(folder: &Path) -> Result<Batch, FulltextError> {
+        files::create(folder).and_then(|()| Batch::begin(folder))
+    }
+
+    /// Merges segments, if they have become many. The caller holds the vault's write lock.
+    pub fn tidy(folder: &Path) -> Result<(), FulltextError> {
+        if merging::is_due(&files::segments(folder)?) {
+            Batch::begin(folder)?.tidy()
+        } else {
+            Ok(())
+        }
     }
 
     /// The token of the last commit, without opening any segment. `None` with no index or no token.
     pub fn token_in(folder: &Path) -> Result<Option<String>, FulltextError> {
         files::token(folder)
-    }
-
-    /// Changes on top of the folder's last commit, which may be later than this snapshot.
-    /// The caller holds the vault's write lock until the batch is committed or dropped.
-    pub fn batch(&self) -> Result<Batch, FulltextError> {
-        Batch::begin(&self.folder)
     }
 
     pub fn search(&self, query: &Query, selection: &LabelFilter) -> Result<Results, FulltextError> {

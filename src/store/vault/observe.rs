@@ -67,6 +67,6 @@ impl Observer {
 
 impl VaultFolder {
     pub fn has_other_names(&self, path: &NotePath) -> bool {
-        Observer::default().observe(self, path).is_ok_and(|it| it.has_other_names)
+        super::platform::has_other_names(&self.absolute(path)).unwrap_or(false)
     }
 }

@@ -106,10 +106,13 @@ impl VaultFolder {
         let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
         // Cutting the text is several times quicker than comparing the paths part by part.
         let root_length = self.root.join("").as_os_str().len();
-        let relative = |path: &Path| {
+        let parsed = |path: &Path| {
             let rest =
                 str::from_utf8(path.as_os_str().as_encoded_bytes().get(root_length..)?).ok()?;
-            Some(if cfg!(windows) { rest.replace('\\', "/") } else { rest.to_owned() })
+            match cfg!(windows) {
+                true => NotePath::parse(rest.replace('\\', "/")).ok(),
+                false => NotePath::parse(rest).ok(),
+            }
         };
         while let Some(entry) = walk.next() {
             let entry = match entry {
@@ -126,11 +129,11 @@ impl VaultFolder {
                 }
             };
             let kind = entry.file_type();
-            match relative(entry.path()).map(NotePath::parse) {
-                Some(Ok(_)) if kind.is_dir() => {}
-                Some(Ok(path)) if kind.is_file() => listing.files.push(path),
-                Some(Ok(path)) => listing.skip(&path, entry.path()),
-                _ => {
+            match parsed(entry.path()) {
+                Some(_) if kind.is_dir() => {}
+                Some(path) if kind.is_file() => listing.files.push(path),
+                Some(path) => listing.skip(&path, entry.path()),
+                None => {
                     if kind.is_dir() {
                         walk.skip_current_dir();
                     }

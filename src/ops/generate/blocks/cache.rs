@@ -6,9 +6,9 @@ use jiff::civil::Date;
 
 use crate::engine::{EDITS, Result, Snapshot, Transaction};
 use crate::markdown::BlockSpec;
-use crate::model::{ContentHash, Filter, NoteMeta, NotePath};
+use crate::model::{ContentHash, Filter, NotePath};
 use crate::ops::bases::View;
-use crate::ops::generate::render::NameHash;
+use crate::ops::generate::render::{Entry, NameHash};
 use crate::ops::generate::withheld::Withheld;
 use crate::ops::search::may_match;
 use crate::query::SearchQuery;
@@ -113,12 +113,12 @@ impl BlockCache {
         self.answers.values().flatten().any(|it| !it.1.is_list())
     }
 
-    /// `notes` are those at `paths`, whose metadata has changed.
-    pub fn drop_stale_lists(&mut self, paths: &[NotePath], notes: &[NoteMeta]) {
+    /// `entries` are those at `paths`, whose metadata has changed.
+    pub fn drop_stale_lists(&mut self, paths: &[NotePath], entries: &[Entry]) {
         let names: Vec<_> = paths.iter().map(NameHash::of).collect();
         self.drop_where(|_, answer| match &answer.watch {
             Watch::List(filter) => {
-                answer.names_any(&names) || notes.iter().any(|it| filter.matches(it))
+                answer.names_any(&names) || entries.iter().any(|it| filter.matches(&it.note))
             }
             _ => false,
         });

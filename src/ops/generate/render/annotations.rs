@@ -91,7 +91,7 @@ pub fn typed_since<'a>(earlier: &str, content: &'a str) -> Vec<&'a str> {
     let mut written = LineHashes::default();
     written.add(earlier);
     let is_annotated = |line: &&str| {
-        let added = Row::read(line).and_then(|row| row.added(|it| written.0.contains(&it)));
+        let added = Row::read(line).and_then(|row| row.added(|it| written.contains(it)));
         added.is_some_and(|it| !it.trim().is_empty())
     };
     let typed: HashSet<&str> = typed_lines(content).into_iter().collect();
@@ -119,25 +119,28 @@ pub fn typed_text(
     let typed: HashSet<&str> = typed_lines(&whole).into_iter().collect();
 
     // A heading over an entry has the shape of Lorekeep's own, but a bare list gets none.
-    let (is_bare_list, has_record) = (fresh.starts_with("- "), !written.0.is_empty());
+    let (is_bare_list, has_record) = (fresh.starts_with("- "), !written.as_slice().is_empty());
     let (mut kept, mut gap) = (Vec::<String>::new(), Vec::new());
     let (lines, mut parent) = (content.lines().collect::<Vec<_>>(), None);
     for (number, (&line, plain)) in lines.iter().zip(&plain).enumerate() {
         let is_typed = typed.contains(plain.as_str()) && !is_marker(line)
             || line.starts_with("##") && (is_bare_list || has_record && !may_be_layout(line));
         let row = Row::read(line).filter(|_| !is_marker(line));
-        let added =
-            row.as_ref().and_then(|row| Some((row, row.added(|it| known.0.contains(&it))?)));
+        let added = row.as_ref().and_then(|row| Some((row, row.added(|it| known.contains(it))?)));
         let own = match added {
             // With no record of what was written, a bare entry may be one whose summary has gone.
-            Some((row, added)) if added == row.rest && !is_typed && written.0.is_empty() => None,
+            Some((row, added))
+                if added == row.rest && !is_typed && written.as_slice().is_empty() =>
+            {
+                None
+            }
             Some((row, added)) => annotation(row, added, is_typed, find),
             None if has_record
                 && row.as_ref().is_some_and(|it| is_typed_entry(it, fresh, find)) =>
             {
                 Some(line.to_owned())
             }
-            None => (is_typed && !known.0.contains(&hash(line))).then(|| line.to_owned()),
+            None => (is_typed && !known.contains(hash(line))).then(|| line.to_owned()),
         };
         let is_in_code = kept.iter().filter(|it| it.starts_with("```")).count() % 2 == 1;
         match own.filter(|own| !is_garbled(own, fresh)) {
@@ -194,7 +197,7 @@ fn typed_in_sealed(
     };
     let is_known = |line: &str| {
         let essence = essence(line);
-        line.trim().is_empty() || !essence.is_empty() && known.0.contains(&hash(&essence))
+        line.trim().is_empty() || !essence.is_empty() && known.contains(hash(&essence))
     };
     let is_edited = !is_intact(content);
     let typed = content
@@ -271,18 +274,18 @@ fn is_marker(line: &str) -> bool {
 impl LineHashes {
     /// Keeps earlier lines until they are many, since a checkout or a copier may bring them back.
     pub fn remember(&mut self, earlier: &Self) {
-        if earlier.0.len() < 2 * self.0.len() + 200 {
-            self.0.extend(earlier.0.iter().filter(|&hash| hash & BARE == 0));
+        if earlier.as_slice().len() < 2 * self.as_slice().len() + 200 {
+            self.extend(earlier.as_slice().iter().copied().filter(|hash| hash & BARE == 0));
         }
     }
 
     pub fn add(&mut self, content: &str) {
         if has_seal(content) {
-            return self.0.extend(content.lines().map(|line| hash(&essence(line))));
+            return self.extend(content.lines().map(|line| hash(&essence(line))));
         }
         let hash_of =
             |line| Row::read(line).map_or_else(|| hash(line), |row| row.hash_with(row.rest));
-        self.0.extend(content.lines().map(hash_of));
+        self.extend(content.lines().map(hash_of));
     }
 }
 

@@ -4,26 +4,26 @@ use foldhash::HashMap;
 
 use super::roster::{Item, NameHash};
 
-/// The positions of the notes with each name.
-pub struct ByName(HashMap<NameHash, (usize, Vec<usize>)>);
+pub struct ByName {
+    /// The position of the first note with each name.
+    first: HashMap<NameHash, u32>,
+    /// For each note, the position of its next namesake.
+    next: Vec<Option<u32>>,
+}
 
 impl ByName {
     pub fn new(items: &[Item]) -> Self {
-        let mut names: HashMap<_, (usize, Vec<usize>)> = HashMap::default();
-        names.reserve(items.len());
-        for (position, item) in items.iter().enumerate() {
-            names
-                .entry(item.name)
-                .and_modify(|it| it.1.push(position))
-                .or_insert((position, Vec::new()));
+        let (mut first, mut next) = (HashMap::default(), vec![None; items.len()]);
+        first.reserve(items.len());
+        for (position, item) in items.iter().enumerate().rev() {
+            next[position] = first.insert(item.name, position as u32);
         }
-        Self(names)
+        Self { first, next }
     }
 
-    pub fn all(&self, name: NameHash) -> impl Iterator<Item = usize> {
-        self.0
-            .get(&name)
-            .into_iter()
-            .flat_map(|(first, rest)| [*first].into_iter().chain(rest.iter().copied()))
+    /// The positions of the notes with this name, in order.
+    pub fn all(&self, name: NameHash) -> impl Iterator<Item = usize> + Clone {
+        let first = self.first.get(&name).copied();
+        std::iter::successors(first, |it| self.next[*it as usize]).map(|it| it as usize)
     }
 }

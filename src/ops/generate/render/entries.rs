@@ -6,11 +6,12 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::RenderInput;
+use super::card::Card;
 use super::link::Linker;
 use super::listing::{Listing, PAGE};
 use super::roster::{Item, NameHash};
 use crate::markdown::text;
-use crate::model::{Filter, NoteMeta, NotePath, Status, fold, shorten};
+use crate::model::{Filter, Filterable, NotePath, Status, fold, shorten};
 
 pub const NO_MATCH: &str = "No notes match.";
 
@@ -32,9 +33,8 @@ pub fn block(
     // A vault may have hundreds of blocks, so a folder's name is folded once for all its notes.
     let by_folder = Filter { folder: filter.folder.clone(), ..Filter::default() };
     let by_note = Filter { folder: None, project: None, ..filter.clone() };
-    let in_project = |note: &NoteMeta| {
-        filter.project.as_ref().is_none_or(|name| note.scope.projects().contains(name))
-    };
+    let in_project =
+        |note: &Card| filter.project.as_ref().is_none_or(|name| note.projects().contains(name));
     let mut folders = HashMap::default();
     let mut items: Vec<&Item> = Vec::new();
     for item @ Item { note, .. } in input.notes.items() {
@@ -81,17 +81,17 @@ pub fn sections(linker: &Linker, listing: &Listing, rows: Range<usize>, hashes: 
 /// A line for each item. The status that is `implied` by the surroundings goes unsaid.
 pub fn list(linker: &Linker, items: &[&Item], implied: Option<&Status>) -> String {
     let mut lines = String::new();
-    for namesakes in items.chunk_by(|a, b| a.key.has_text_of(&b.key)) {
+    for namesakes in items.chunk_by(|a, b| a.has_title_of(b)) {
         let tell_apart = distinction(namesakes);
         for Item { note, .. } in namesakes {
-            let status = note.status.as_ref().filter(|&status| {
+            let status = note.status().filter(|&status| {
                 matches!(status, Status::Fleeting | Status::Archived) && Some(status) != implied
             });
             let place = tell_apart.map(|part_of| text::prose(part_of(&note.path)));
             let remarks: Vec<&str> =
                 place.as_deref().into_iter().chain(status.map(Status::as_str)).collect();
             lines.push_str("- ");
-            lines.push_str(&linker.mention(&note.path, &note.title));
+            lines.push_str(&linker.mention(&note.path, note.title()));
             if !remarks.is_empty() {
                 lines.push_str(&format!(" ({})", remarks.join(", ")));
             }
@@ -123,13 +123,13 @@ fn folder_name(path: &NotePath) -> &str {
     if path.folder().is_empty() { ROOT } else { path.folder() }
 }
 
-pub fn summary(input: &RenderInput, note: &NoteMeta) -> Option<String> {
+pub fn summary(input: &RenderInput, note: &Card) -> Option<String> {
     if !input.config.summaries || note.private {
         return None;
     }
-    let summary = text::one_line(note.summary.as_deref()?);
+    let summary = text::one_line(note.summary()?);
     let words = summary.trim_end_matches(['.', '。']);
-    let repeats_title = words.len() == note.title.len() && fold(words) == fold(&note.title);
+    let repeats_title = words.len() == note.title().len() && fold(words) == fold(note.title());
     let says_something = summary.contains(char::is_alphanumeric) && !repeats_title;
     says_something.then(|| text::escape(&shorten(&summary, LONGEST_SUMMARY)))
 }

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::listing::{Listing, PAGE, Section, WORTH_A_PAGE};
-use super::roster::Item;
+use super::roster::{Item, NameHash};
 use super::subjects::{Group, Map, Sort};
-use crate::markdown::{at_start_of, order};
+use crate::markdown::order;
 
 /// The notes that lie directly in one folder.
 pub struct Folder<'a> {
@@ -22,13 +22,15 @@ impl<'a> Folder<'a> {
     }
 
     fn note_named(&self, name: &str) -> Option<&'a Item> {
-        self.items.iter().copied().find(|it| it.note.path.stem().eq_ignore_ascii_case(name))
+        let hash = NameHash::of_stem(name);
+        let mut namesakes = self.items.iter().copied().filter(|it| it.name == hash);
+        namesakes.find(|it| it.note.path.stem().eq_ignore_ascii_case(name))
     }
 
     /// The folder's own note comes first, and daily notes go by month, the newest first.
     fn sections(&self, heading: String, lead: Option<&Item>) -> Vec<Section<'a>> {
         const FEWEST_DAILY_NOTES: usize = 10;
-        let day = |item: &Item| at_start_of(item.note.path.stem());
+        let day = |item: &Item| item.note.day();
         let (mut daily, mut items): (Vec<&Item>, Vec<&Item>) =
             self.items.iter().partition(|it| day(it).is_some());
         if daily.len() < FEWEST_DAILY_NOTES {

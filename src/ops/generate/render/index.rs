@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::card::Card;
 use super::draft::Pages;
 use super::entries::section;
 use super::link::Linker;
@@ -12,7 +13,7 @@ use super::subjects::{Map, Sort};
 use super::{Page, RenderInput, SortedNotes, chart, entries, files};
 use crate::config::Landmark;
 use crate::markdown::text::{SEPARATOR, paragraphs};
-use crate::model::{NoteMeta, NotePath, counted};
+use crate::model::{Filterable, NoteMeta, NotePath, counted};
 
 /// More maps of one sort than this share a paragraph, so that the index fits a few screens.
 const LONGEST_COLUMN: usize = 20;
@@ -78,18 +79,17 @@ impl Index<'_, '_> {
     fn own_maps(&self) -> String {
         const FEWEST_LINKS: usize = 5;
         const MOST_SHOWN: usize = 10;
-        let is_map = |note: &NoteMeta| {
+        let is_map = |note: &Card| {
             let is =
                 |name: &str, words: &[&str]| words.iter().any(|it| name.eq_ignore_ascii_case(it));
             let stem = note.path.stem();
             stem.split([' ', '-', '_']).any(|word| is(word, &["moc"]))
                 || note.path.folder().is_empty() && is(stem, &["home", "index", "_index", "readme"])
                 || note
-                    .tags
-                    .iter()
+                    .tags()
                     .any(|tag| is(tag.rsplit('/').next().unwrap_or(tag), &["moc", "mocs"]))
                 || note.path.folder().split('/').any(|folder| is(folder, &["moc", "mocs", "maps"]))
-                || note.kind.as_ref().is_some_and(|kind| is(kind.as_str(), &["moc", "map"]))
+                || note.kind().is_some_and(|kind| is(kind.as_str(), &["moc", "map"]))
         };
         let items = self.linker.input.notes.items().iter();
         let mut maps: Vec<_> =
@@ -107,7 +107,7 @@ impl Index<'_, '_> {
             let link = self.linker.mention(&self.atlas.path(&map.subject), &map.subject.name);
             let starts = map.listing.slice(0..map.size()).take(1).flat_map(|it| it.1);
             let starts: Vec<_> =
-                starts.map(|it| self.linker.mention(&it.note.path, &it.note.title)).collect();
+                starts.map(|it| self.linker.mention(&it.note.path, it.note.title())).collect();
             format!("- **{link}** ({}): {}\n", map.size(), starts.join(SEPARATOR))
         };
         let mut maps = maps.to_vec();
@@ -148,10 +148,11 @@ impl Index<'_, '_> {
             return self.overflow(heading, notes.into_iter().chain(first).collect());
         }
         let notes = SortedNotes::new(notes);
-        let links = first.iter().chain(notes.items().iter().map(|item| &*item.note)).map(|note| {
+        let first = first.as_ref().map(Card::of);
+        let links = first.iter().chain(notes.items().iter().map(|item| &item.note)).map(|note| {
             (
-                self.linker.mention(&note.path, &note.title),
-                note.summary.as_deref().unwrap_or_default(),
+                self.linker.mention(&note.path, note.title()),
+                note.summary().unwrap_or_default(),
                 descriptions.get(&note.path),
             )
         });

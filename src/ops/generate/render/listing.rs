@@ -104,7 +104,7 @@ fn split(rows: &[Row]) -> Vec<Range<usize>> {
 /// Rows under different headings are less alike than any two under one.
 fn similarity((above, before): Row, (section, first): Row) -> (bool, usize) {
     if std::ptr::eq(above, section) {
-        (true, before.key.shared_bits(&first.key))
+        (true, before.shared_bits(first))
     } else {
         (false, order::shared_bits(&above.key, &section.key))
     }
@@ -114,10 +114,10 @@ fn border((above, before): Row, (section, first): Row) -> String {
     if !std::ptr::eq(above, section) {
         return section.heading.clone();
     }
-    let start = if first.key.has_text_of(&before.key) {
+    let start = if first.has_title_of(before) {
         order::border(before.note.path.as_str(), first.note.path.as_str())
     } else {
-        order::border(&before.note.title, &first.note.title)
+        order::border(before.note.title(), first.note.title())
     };
     if section.heading.is_empty() { start } else { format!("{}, {start}", section.heading) }
 }

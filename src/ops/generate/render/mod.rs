@@ -5,6 +5,7 @@
 
 mod annotations;
 mod by_name;
+mod card;
 mod chart;
 mod citations;
 mod clusters;
@@ -45,7 +46,7 @@ pub use self::garden::also_wants;
 pub use self::listing::PAGE;
 pub use self::log::LogEntry;
 pub use self::maps::folder_map;
-pub use self::roster::{Links, NameHash, SortedNotes};
+pub use self::roster::{Entry, NameHash, SortedNotes};
 pub use self::sync_status::{Backup, Notice, SyncStatus};
 pub use self::typed::typed_lines;
 pub use self::view::{ViewAnswer, ViewGroup, ViewRows};

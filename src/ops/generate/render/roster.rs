@@ -6,38 +6,55 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
+use super::card::Card;
 use super::citations::Citations;
 use super::subjects::{self, Group, Subject};
-use crate::markdown::order::Key;
+use crate::markdown::order::{self, KeyStart};
 use crate::markdown::{file_key, target_key};
-use crate::model::{NoteMeta, NotePath};
+use crate::model::{NoteMeta, NotePath, fold};
 
 /// A note with its place in the order: by title, then by path.
 pub struct Item {
-    pub note: Box<NoteMeta>,
-    pub key: Key,
+    pub note: Card,
+    key_start: KeyStart,
     /// Changes whenever the note's line in a list may change.
     pub stamp: u64,
     pub name: NameHash,
     /// The names that it links to, sorted.
     pub links: Box<[NameHash]>,
     /// The note's subjects, by their numbers in the roster.
-    subjects: Box<[usize]>,
+    subjects: SmallVec<[u32; 4]>,
 }
 
 impl Item {
     /// For a list in an order of its own.
-    pub fn alone(note: NoteMeta) -> Self {
-        let (key, name) = (Key::new(&note.title, note.path.as_str()), NameHash::of(&note.path));
+    pub fn alone(note: &NoteMeta) -> Self {
         Self {
-            note: Box::new(note),
-            key,
+            note: Card::of(note),
+            key_start: KeyStart::of(&order::key(&note.title, note.path.as_str())),
             stamp: 0,
-            name,
+            name: NameHash::of(&note.path),
             links: Box::default(),
-            subjects: Box::default(),
+            subjects: SmallVec::new(),
         }
+    }
+
+    fn key(&self) -> Vec<u8> {
+        order::key(self.note.title(), self.note.path.as_str())
+    }
+
+    /// Whether the two titles sort alike.
+    pub fn has_title_of(&self, other: &Self) -> bool {
+        let by_start = self.key_start.has_text_of(&other.key_start);
+        by_start.unwrap_or_else(|| order::have_same_text(&self.key(), &other.key()))
+    }
+
+    /// How many leading bits the two sort keys share.
+    pub fn shared_bits(&self, other: &Self) -> usize {
+        let by_start = self.key_start.shared_bits(&other.key_start);
+        by_start.unwrap_or_else(|| order::shared_bits(&self.key(), &other.key()))
     }
 
     pub fn links_to(&self, other: &Self) -> bool {
@@ -54,17 +71,28 @@ impl NameHash {
         Self(FixedState::default().hash_one(file_key(path)))
     }
 
+    pub fn of_stem(stem: &str) -> Self {
+        Self(FixedState::default().hash_one(fold(stem)))
+    }
+
     pub fn of_target(target: &str) -> Self {
         Self(FixedState::default().hash_one(target_key(target)))
     }
 }
 
-/// A file's link targets as they are written.
-#[derive(Default)]
-pub struct Links {
-    pub shown: HashMap<NotePath, Vec<String>>,
-    /// Those of canvases and private notes.
-    pub unshown: Vec<(NotePath, Vec<String>)>,
+/// A file to map.
+pub struct Entry {
+    pub note: NoteMeta,
+    /// Its link targets as they are written.
+    pub targets: Vec<String>,
+    /// False for canvases and private notes.
+    pub shows_links: bool,
+}
+
+impl From<NoteMeta> for Entry {
+    fn from(note: NoteMeta) -> Self {
+        Self { note, targets: Vec::new(), shows_links: false }
+    }
 }
 
 #[derive(Default)]
@@ -73,19 +101,29 @@ pub struct SortedNotes {
     /// Canvases, bases and PDFs.
     files: Vec<Item>,
     citations: Citations,
-    subjects: HashMap<Subject, usize>,
+    subjects: HashMap<Subject, u32>,
     last_stamp: u64,
 }
 
 impl SortedNotes {
     pub fn new(notes: Vec<NoteMeta>) -> Self {
         let mut roster = Self::default();
-        roster.add(notes);
+        roster.replace(&[], notes.into_iter().map(Entry::from).collect());
         roster
     }
 
-    /// Applies the additions, removals and edits at `paths`. `notes` are those to map among them.
-    pub fn replace(&mut self, paths: &[NotePath], notes: Vec<NoteMeta>) {
+    /// Takes the files a batch at a time, so that their full metadata is never held all at once.
+    pub fn load<E>(batches: impl Iterator<Item = Result<Vec<Entry>, E>>) -> Result<Self, E> {
+        let mut roster = Self::default();
+        for entries in batches {
+            roster.append(&entries?);
+        }
+        roster.sort();
+        Ok(roster)
+    }
+
+    /// Applies the additions, removals and edits at `paths`. `entries` are those to map among them.
+    pub fn replace(&mut self, paths: &[NotePath], entries: Vec<Entry>) {
         let names: HashSet<_> = paths.iter().map(NameHash::of).collect();
         let paths: HashSet<&NotePath> = paths.iter().collect();
         paths.iter().for_each(|path| self.citations.remove_unshown(path));
@@ -104,56 +142,45 @@ impl SortedNotes {
         };
         self.items.retain_mut(&mut stays);
         self.files.retain_mut(&mut stays);
-        self.add(notes);
+        if !entries.is_empty() {
+            self.append(&entries);
+            self.sort();
+        }
     }
 
-    fn add(&mut self, notes: Vec<NoteMeta>) {
-        if notes.is_empty() {
-            return;
-        }
-        let examine = |note: NoteMeta| {
-            let key = Key::new(&note.title, note.path.as_str());
-            (key, NameHash::of(&note.path), subjects::of(&note), Box::new(note))
+    fn append(&mut self, entries: &[Entry]) {
+        let examine = |entry: &Entry| {
+            let mut links: Vec<_> =
+                entry.targets.iter().map(|it| NameHash::of_target(it)).collect();
+            links.sort_unstable();
+            links.dedup();
+            (Item::alone(&entry.note), Box::from(&links[..]), subjects::of(&entry.note))
         };
-        for (key, name, subjects, note) in notes.into_par_iter().map(examine).collect::<Vec<_>>() {
+        let examined: Vec<_> = entries.par_iter().map(examine).collect();
+        for (entry, (mut item, links, subjects)) in entries.iter().zip(examined) {
             let number = |subject| {
-                let next = self.subjects.len();
+                let next = self.subjects.len() as u32;
                 *self.subjects.entry(subject).or_insert(next)
             };
-            let subjects = subjects.into_iter().map(number).collect();
+            item.subjects = subjects.into_iter().map(number).collect();
             self.last_stamp += 1;
-            let list = if note.path.is_note() { &mut self.items } else { &mut self.files };
-            list.push(Item {
-                note,
-                key,
-                stamp: self.last_stamp,
-                name,
-                links: Box::default(),
-                subjects,
-            });
+            item.stamp = self.last_stamp;
+            if entry.shows_links {
+                item.links = links;
+                self.citations.add(&item.links);
+            } else if !entry.targets.is_empty() {
+                self.citations.add_unshown(item.note.path.clone(), links);
+            }
+            if item.note.path.is_note() { &mut self.items } else { &mut self.files }.push(item);
         }
-        // The stable sort is faster on a list that is nearly sorted.
-        self.items.sort_by(|a, b| a.key.cmp(&b.key));
-        self.files.sort_by(|a, b| a.key.cmp(&b.key));
     }
 
-    /// For notes that were just added.
-    pub fn set_links(&mut self, links: Links) {
-        let hashed = |targets: &[String]| {
-            let mut names: Vec<_> = targets.iter().map(|it| NameHash::of_target(it)).collect();
-            names.sort_unstable();
-            names.dedup();
-            names.into_boxed_slice()
-        };
-        let sources: HashSet<NameHash> = links.shown.keys().map(NameHash::of).collect();
-        let linking = self.items.par_iter_mut().filter(|item| sources.contains(&item.name));
-        let linking = linking.filter_map(|item| {
-            item.links = hashed(links.shown.get(&item.note.path)?);
-            Some(&item.links)
-        });
-        linking.collect::<Vec<_>>().into_iter().for_each(|names| self.citations.add(names));
-        for (source, targets) in links.unshown.into_iter().filter(|it| !it.1.is_empty()) {
-            self.citations.add_unshown(source, hashed(&targets));
+    fn sort(&mut self) {
+        for list in [&mut self.items, &mut self.files] {
+            // The stable sort is faster on a list that is nearly sorted.
+            list.sort_by_key(|item| item.key_start);
+            let ties = list.chunk_by_mut(|one, next| one.key_start == next.key_start);
+            ties.for_each(|tie| tie.sort_by_cached_key(Item::key));
         }
     }
 
@@ -161,11 +188,11 @@ impl SortedNotes {
     pub(super) fn groups(&self) -> Vec<Group<'_>> {
         let mut members = vec![Vec::new(); self.subjects.len()];
         for item in &self.items {
-            item.subjects.iter().for_each(|&number| members[number].push(item));
+            item.subjects.iter().for_each(|&number| members[number as usize].push(item));
         }
-        let group = |(subject, &number): (_, &usize)| Group {
+        let group = |(subject, &number): (_, &u32)| Group {
             subject,
-            items: std::mem::take(&mut members[number]),
+            items: std::mem::take(&mut members[number as usize]),
         };
         self.subjects.iter().map(group).filter(|group| !group.items.is_empty()).collect()
     }

@@ -10,7 +10,7 @@ use super::entries::ARCHIVED;
 use super::listing::{Listing, Section};
 use super::roster::Item;
 use crate::markdown::order;
-use crate::model::{Kind, NoteMeta, capitalised, fold};
+use crate::model::{Filterable, Kind, NoteMeta, capitalised, fold};
 
 /// Without a bound, a tag would cost the square of its length: each parent repeats the one before.
 const DEEPEST_PARENT: usize = 16;
@@ -155,7 +155,7 @@ fn sets_scope(tag: &str) -> bool {
 fn by_kind<'a>(items: &[&'a Item]) -> Vec<Section<'a>> {
     let mut shelves: BTreeMap<(u8, Option<&Kind>), Vec<&Item>> = BTreeMap::new();
     for &item in items {
-        let place = match &item.note.kind {
+        let place = match item.note.kind() {
             _ if item.note.is_archived() => (2, None),
             None => (1, None),
             Some(kind) => (0, Some(kind)),

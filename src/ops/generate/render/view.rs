@@ -80,7 +80,7 @@ pub fn content(linker: &Linker, answer: ViewAnswer) -> String {
 fn lines(linker: &Linker, rows: ViewRows) -> String {
     match rows {
         ViewRows::Notes(notes) => {
-            let items: Vec<Item> = notes.into_iter().map(Item::alone).collect();
+            let items: Vec<Item> = notes.iter().map(Item::alone).collect();
             entries::list(linker, &Vec::from_iter(&items), None)
         }
         // A real box would invite a tick that reaches no task, and plugins would count it twice.

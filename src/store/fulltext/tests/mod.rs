@@ -6,6 +6,8 @@ mod snippets;
 mod storage;
 mod tokens;
 
+use std::path::PathBuf;
+
 use tempfile::TempDir;
 
 use super::*;
@@ -18,7 +20,8 @@ struct Fixture {
 impl Fixture {
     fn new(documents: impl IntoIterator<Item = Document>) -> Self {
         let folder = TempDir::new().unwrap();
-        let index = Fulltext::create(folder.path()).unwrap();
+        drop(Fulltext::create(folder.path()).unwrap());
+        let index = Fulltext::open(folder.path()).unwrap().unwrap();
         let mut fixture = Self { folder, index };
         fixture.change(&[], documents);
         fixture
@@ -30,10 +33,10 @@ impl Fixture {
     }
 
     fn change(&mut self, removed: &[u64], added: impl IntoIterator<Item = Document>) {
-        let batch = self.index.batch().unwrap();
+        let batch = Batch::begin(self.folder.path()).unwrap();
         removed.iter().for_each(|&id| batch.remove(id));
         added.into_iter().for_each(|document| batch.add(Prepared::new(document)).unwrap());
-        batch.commit("token").unwrap();
+        batch.commit("token", Merges::Now).unwrap();
         self.index = Fulltext::open(self.folder.path()).unwrap().unwrap();
     }
 

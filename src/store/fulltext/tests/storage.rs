@@ -28,14 +28,15 @@ fn a_folder_goes_from_no_index_to_a_token_and_back() {
     assert!(Fulltext::open(&folder).unwrap().is_none());
     assert_eq!(Fulltext::token_in(&folder).unwrap(), None);
 
-    let index = Fulltext::create(&folder).unwrap();
+    drop(Fulltext::create(&folder).unwrap());
+    let index = Fulltext::open(&folder).unwrap().unwrap();
     assert!(
         index.search(&Query::parse("kiln"), &LabelFilter::default()).unwrap().matches.is_empty()
     );
     for token in ["first", "second"] {
-        let batch = index.batch().unwrap();
+        let batch = Batch::begin(&folder).unwrap();
         batch.add(Prepared::new(body(1, "kiln"))).unwrap();
-        batch.commit(token).unwrap();
+        batch.commit(token, Merges::Now).unwrap();
         assert_eq!(Fulltext::token_in(&folder).unwrap().as_deref(), Some(token));
     }
     Fulltext::create(&folder).unwrap();
@@ -46,7 +47,7 @@ fn a_folder_goes_from_no_index_to_a_token_and_back() {
 #[test]
 fn a_dropped_batch_changes_nothing() {
     let mut fixture = Fixture::of_bodies(&["kiln"]);
-    let batch = fixture.index.batch().unwrap();
+    let batch = Batch::begin(fixture.folder.path()).unwrap();
     batch.remove(0);
     (1..600).for_each(|id| batch.add(Prepared::new(body(id, "kiln"))).unwrap());
     drop(batch);
@@ -57,12 +58,12 @@ fn a_dropped_batch_changes_nothing() {
 #[test]
 fn changes_apply_in_order_across_groups_and_threads() {
     let mut fixture = Fixture::new([]);
-    let batch = fixture.index.batch().unwrap();
+    let batch = Batch::begin(fixture.folder.path()).unwrap();
     for step in 0..6_000 {
         batch.remove(step % 1_000);
         batch.add(Prepared::new(body(step % 1_000, &format!("round{}", step / 1_000)))).unwrap();
     }
-    batch.commit("token").unwrap();
+    batch.commit("token", Merges::Now).unwrap();
     fixture.change(&[], []);
     assert_eq!((fixture.ranked("round").len(), fixture.ranked("round5").len()), (1_000, 1_000));
 }
@@ -95,7 +96,35 @@ fn readers_open_while_small_commits_merge_and_collect_files() {
     assert_eq!(fixture.ranked("clay").len() as u64, COMMITS);
     assert_eq!(Fulltext::token_in(&folder).unwrap().as_deref(), Some("token"));
     let segments = fixture.index.snapshot.segments.len();
-    assert!(segments <= 5 && files_in(&folder).len() <= segments * 7 + 2);
+    assert!(segments <= 5 && files_in(&folder).len() <= segments * 7 + 1);
+}
+
+#[test]
+fn merges_that_were_left_are_made_up_and_change_no_answer() {
+    let folder = TempDir::new().unwrap();
+    drop(Fulltext::create(folder.path()).unwrap());
+    for id in 0..8 {
+        let batch = Batch::begin(folder.path()).unwrap();
+        batch.add(Prepared::new(body(id, "kiln"))).unwrap();
+        batch.commit("token", Merges::Later).unwrap();
+    }
+    let before = Fulltext::open(folder.path()).unwrap().unwrap();
+    assert_eq!(before.snapshot.segments.len(), 8);
+    Fulltext::tidy(folder.path()).unwrap();
+    let after = Fulltext::open(folder.path()).unwrap().unwrap();
+    assert!(after.snapshot.segments.len() <= 5);
+    assert_eq!(after.digests().unwrap(), before.digests().unwrap());
+    assert_eq!(Fulltext::token_in(folder.path()).unwrap().as_deref(), Some("token"));
+}
+
+#[test]
+fn what_a_crash_left_is_removed_by_the_next_commit() {
+    let mut fixture = Fixture::of_bodies(&["kiln"]);
+    let strays = ["0123.idx", ".tmpA1b2C3"].map(|name| fixture.folder.path().join(name));
+    strays.iter().for_each(|file| fs::write(file, "half").unwrap());
+    fixture.change(&[], [body(1, "kiln")]);
+    assert!(strays.iter().all(|file| !file.exists()));
+    fixture.check(&[("kiln", &[0, 1])]);
 }
 
 #[test]
@@ -147,13 +176,8 @@ fn damage_to_any_file_is_reported_as_damage() {
             let folder = copy(fixture.folder.path());
             let file = folder.path().join(name.file_name().unwrap());
             damage(&file);
-            // Without `meta.json` there is no index, and a wrong list of files harms no search.
-            let is_still_json = |bytes: Vec<u8>| {
-                serde_json::from_str::<Vec<String>>(&String::from_utf8_lossy(&bytes)).is_ok()
-            };
-            if file.extension().is_some_and(|ending| ending == "json")
-                && fs::read(&file).map_or(true, is_still_json)
-            {
+            // Without `meta.json` there is no index.
+            if file.ends_with("meta.json") && !file.exists() {
                 continue;
             }
             let opening = Fulltext::open(folder.path()).err();
@@ -165,7 +189,7 @@ fn damage_to_any_file_is_reported_as_damage() {
     }
     fs::write(fixture.folder.path().join("meta.json"), "{}").unwrap();
     assert!(Fulltext::token_in(fixture.folder.path()).unwrap_err().is_damage());
-    Fulltext::create(fixture.folder.path()).unwrap().batch().unwrap().commit("mended").unwrap();
+    Fulltext::create(fixture.folder.path()).unwrap().commit("mended", Merges::Now).unwrap();
 }
 
 #[test]

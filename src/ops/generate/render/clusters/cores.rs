@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::graph::Graph;
 use super::louvain::communities;
 use super::naming::{Community, naming_notes};
-use crate::markdown::at_start_of;
 use crate::ops::generate::render::by_name::ByName;
 use crate::ops::generate::render::roster::Item;
 
@@ -101,7 +100,7 @@ fn core_of(
     let community = Community { items, graph, is_member: &is_member };
     // A daily note links to whatever that day brought.
     let mut central = group.clone();
-    central.retain(|node| at_start_of(items[*node].note.path.stem()).is_none());
+    central.retain(|node| items[*node].note.day().is_none());
     central.sort_by_cached_key(|&node| Reverse(community.centrality(node)));
     let former = earlier.iter().find(|core| is_member(core.centre()));
     let naming = match former {

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use super::graph::Graph;
 use super::naming::name_of;
-use crate::markdown::at_start_of;
 use crate::ops::generate::render::listing::{Listing, Section};
 use crate::ops::generate::render::roster::Item;
 
@@ -24,7 +23,7 @@ pub fn listing<'a>(
 ) -> Listing<'a> {
     let starts = &core[..core.len().min(STARTING_NOTES)];
     let mut rest: Vec<usize> = members.iter().copied().filter(|it| !starts.contains(it)).collect();
-    let day = |node: &usize| at_start_of(items[*node].note.path.stem());
+    let day = |node: &usize| items[*node].note.day();
     let mut daily: Vec<usize> = rest.extract_if(.., |it| day(it).is_some()).collect();
     daily.sort_by_cached_key(|it| Reverse(day(it)));
     let mut groups = vec![("Start here".to_owned(), starts.to_vec())];
@@ -34,8 +33,8 @@ pub fn listing<'a>(
     {
         let is_near = |node: &usize| {
             *node == head
-                || !core.iter().take(MOST_SUBGROUPS).any(|it| it == node)
-                    && graph.has_edge(head, *node)
+                || graph.has_edge(head, *node)
+                    && !core.iter().take(MOST_SUBGROUPS).any(|it| it == node)
         };
         if rest.iter().filter(|it| is_near(it)).count() >= SMALLEST_SUBGROUP {
             let mut near: Vec<usize> = rest.extract_if(.., |it| is_near(it)).collect();

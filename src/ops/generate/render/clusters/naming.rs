@@ -3,8 +3,9 @@
 use super::cores::Core;
 use super::graph::Graph;
 use crate::markdown::text::one_line;
-use crate::model::{NoteMeta, fold};
+use crate::model::fold;
 use crate::ops::generate::render::by_name::ByName;
+use crate::ops::generate::render::card::Card;
 use crate::ops::generate::render::roster::Item;
 use crate::ops::generate::render::subjects::Sort;
 use crate::ops::generate::render::{RenderInput, maps};
@@ -56,7 +57,7 @@ impl Community<'_> {
         let stem = self.items[node].note.path.stem();
         let members = self.graph.edges(node).iter().filter(|it| (self.is_member)(it.0));
         let filed =
-            members.filter(|it| self.items[it.0].note.hubs.iter().any(|hub| hub == stem)).count();
+            members.filter(|it| self.items[it.0].note.hubs().iter().any(|hub| hub == stem)).count();
         ((cited + 2 * filed) as f64 + mentions as f64 / 2.0 + 1.5 * (lists as f64).sqrt())
             * share.sqrt()
             / if is_phrase { 2.0 } else { 1.0 }
@@ -68,14 +69,14 @@ pub fn naming_notes(community: &Community, names: &ByName, members: &[usize]) ->
     let items = community.items;
     let opening = |node: &usize| {
         let note = &items[*node].note;
-        fold(&format!("{} {}", note.title, note.summary.as_deref().unwrap_or_default()))
+        fold(&format!("{} {}", note.title(), note.summary().unwrap_or_default()))
     };
     let openings: Vec<String> = members.iter().map(opening).collect();
     let may_name = |node: &usize| {
         let item = &items[*node];
         !item.note.private
             && names.all(item.name).nth(2).is_none()
-            && item.note.title.contains(char::is_alphabetic)
+            && item.note.title().contains(char::is_alphabetic)
     };
     let candidates = members.iter().copied().filter(may_name).take(CANDIDATES);
     let mut ranked: Vec<_> = candidates.map(|it| (community.fame(it, &openings), it)).collect();
@@ -110,7 +111,7 @@ pub fn is_in_use(input: &RenderInput, name: &str) -> bool {
 }
 
 /// The title without a remark in brackets or the marks that sort it, or else a shorter file name.
-pub fn name_of(note: &NoteMeta) -> String {
+pub fn name_of(note: &Card) -> String {
     let bare = |text: &str| {
         let text = text.strip_suffix(" MOC").unwrap_or(text);
         let text = text.rsplit_once(" (").filter(|it| it.1.ends_with(')')).map_or(text, |it| it.0);
@@ -118,7 +119,7 @@ pub fn name_of(note: &NoteMeta) -> String {
             .trim_start_matches(|c: char| !c.is_alphanumeric() && !".\"'“‘([【《「『".contains(c));
         one_line(if words.is_empty() { text } else { words })
     };
-    let (title, stem) = (bare(&note.title), bare(note.path.stem()));
+    let (title, stem) = (bare(note.title()), bare(note.path.stem()));
     let is_sentence = width(&title) > LONGEST_NAME;
     let is_name = stem.starts_with(char::is_alphabetic) && !stem.contains(['-', '_']);
     if is_sentence && is_name && stem.len() < title.len() { stem } else { title }

@@ -138,7 +138,7 @@ pub fn page(input: &RenderInput, cores: &[Core], linked: usize) -> Page {
     let line = |core: &Core| {
         let link = |node: usize, label: Option<String>| {
             let note = &input.notes.items()[node].note;
-            linker.link(&note.path, label.as_ref().unwrap_or(&note.title))
+            linker.link(&note.path, label.as_deref().unwrap_or(note.title()))
         };
         let (mut labels, name) = (name_parts(input, core), name(input, core));
         if labels.join(AND) != name {

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 
 use super::cores::Core;
 use super::graph::Graph;
-use crate::model::{NoteMeta, fold};
+use crate::model::{Filterable, fold};
+use crate::ops::generate::render::card::Card;
 use crate::ops::generate::render::roster::Item;
 use crate::query::is_everyday;
 
@@ -59,7 +60,7 @@ fn telling_words(items: &[Item], cores: &[Core]) -> HashMap<String, usize> {
     for (subject, core) in cores.iter().enumerate() {
         for &node in core.nodes.iter().filter(|it| !items[**it].note.private) {
             let note = &items[node].note;
-            for word in words(note, note.summary.as_deref().unwrap_or_default()) {
+            for word in words(note, note.summary().unwrap_or_default()) {
                 holders.entry(word).or_default().push((subject, node));
             }
         }
@@ -73,9 +74,9 @@ fn telling_words(items: &[Item], cores: &[Core]) -> HashMap<String, usize> {
     holders.into_iter().filter_map(telling).collect()
 }
 
-fn words<'a>(note: &'a NoteMeta, more: &'a str) -> impl Iterator<Item = String> + 'a {
+fn words<'a>(note: &'a Card, more: &'a str) -> impl Iterator<Item = String> + 'a {
     let words =
-        [&note.title[..], more].into_iter().flat_map(|it| it.split(|c: char| !c.is_alphabetic()));
-    let tags = note.tags.iter().map(|tag| format!("#{}", fold(tag)));
+        [note.title(), more].into_iter().flat_map(|it| it.split(|c: char| !c.is_alphabetic()));
+    let tags = note.tags().map(|tag| format!("#{}", fold(tag)));
     words.filter(|it| it.len() >= SHORTEST_WORD).map(fold).chain(tags)
 }

@@ -25,7 +25,7 @@ const DETERMINERS: [&str; 5] = ["a ", "an ", "my ", "the ", "this "];
 pub fn find<'a>(input: &RenderInput<'a>, names: &ByName) -> Vec<(&'a Item, &'a Item)> {
     let (items, citations) = (input.notes.items(), input.notes.citations());
     let mut sources: Vec<_> = (items.iter().enumerate())
-        .filter(|(_, item)| item.note.summary.is_some() && !item.note.private)
+        .filter(|(_, item)| item.note.summary().is_some() && !item.note.private)
         .map(|(position, item)| (Reverse(citations.count(item.name)), position))
         .collect();
     if sources.len() > MOST_READ {
@@ -47,7 +47,7 @@ fn longest_in<'a>(
     items: &'a [Item],
     names: &ByName,
 ) -> Option<(usize, &'a Item, &'a Item)> {
-    let (summary, title) = (fold(source.note.summary.as_deref()?), fold(&source.note.title));
+    let (summary, title) = (fold(source.note.summary()?), fold(source.note.title()));
     let mut at = 0;
     let span = |word: &str| {
         let start = at + summary[at..].find(word)?;

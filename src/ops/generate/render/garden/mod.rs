@@ -13,7 +13,6 @@ use super::roster::Item;
 use super::seal::{is_intact, is_seal, sealed};
 use super::{Page, RenderInput};
 use crate::config::Landmark;
-use crate::markdown::at_start_of;
 use crate::markdown::text::{self, paragraphs};
 use crate::model::{NotePath, counted, fold};
 
@@ -28,7 +27,7 @@ const NOTHING: &str = "There is nothing to tend.";
 pub fn page(input: &RenderInput, names: &ByName, targets_of: TargetsOf) -> Page {
     let path = Landmark::Garden.path(input);
     let linker = Linker::new(input, &path);
-    let link = |item: &Item| linker.mention(&item.note.path, &item.note.title);
+    let link = |item: &Item| linker.mention(&item.note.path, item.note.title());
     let wanted = wanted::find(input, names, targets_of).into_iter().map(|it| {
         let name = plain(&it.name);
         match it.sources {
@@ -101,10 +100,10 @@ fn orphans<'a>(input: &RenderInput<'a>) -> Vec<&'a Item> {
             && !citations.is_linked(*name)
             && !is_exempt
             && !citations.has_unshown_links(&note.path)
-            && at_start_of(note.path.stem()).is_none()
+            && note.day().is_none()
     };
     let mut orphans: Vec<&Item> = input.notes.items().iter().filter(is_orphan).collect();
-    orphans.sort_by_key(|it| std::cmp::Reverse((it.note.summary.is_some(), it.note.created)));
+    orphans.sort_by_key(|it| std::cmp::Reverse((it.note.summary().is_some(), it.note.created)));
     orphans.truncate(MOST_SHOWN);
     orphans
 }

@@ -19,7 +19,7 @@ impl Kept {
         let files: BTreeSet<NotePath> = vault.files().collect();
         changed.iter().for_each(|path| self.files.set(path, files.contains(path)));
         let notes = vault.notes.iter().filter(|note| changed.contains(&note.path));
-        self.notes.replace(changed, notes.cloned().collect());
+        self.notes.replace(changed, notes.cloned().map(Entry::from).collect());
         let Pages { worded, unchanged } = vault.view_with(&self.notes, &self.files, |input| {
             let held = |path: &_| {
                 self.pages.get(path).map(|it| ContentHash::of(crate::markdown::notice::on_page(it)))
