@@ -4,10 +4,10 @@
 //! LOREKEEP_MODELS=DIR cargo bench --bench eval -- SET.json.gz...
 //! ```
 //!
-//! Without `LOREKEEP_MODELS`, only keyword search is scored. `LOREKEEP_BENCH_EMBEDDER` names another
-//! embedding model, and deep search is then left out.
-//! A set is JSON, perhaps gzipped, in which
-//! each group becomes a vault of its own:
+//! Without `LOREKEEP_MODELS`, only keyword search is scored. `LOREKEEP_BENCH_SETTINGS` names a
+//! `settings.yaml`, to try other models.
+//!
+//! A set is JSON, perhaps gzipped, in which each group becomes a vault of its own:
 //! `{"groups": [{"docs": {id: text}, "queries": [{"text": text, "relevant": [id]}]}]}`.
 //! With `"named": true`, ids are file names, `{{-3}}` is the date three days ago, and a second row
 //! scores the same notes without their links and dates, which silences the graph and time arms.
@@ -36,9 +36,7 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     }
     let has_models = std::env::var_os("LOREKEEP_MODELS").is_some();
-    let is_default = std::env::var_os("LOREKEEP_BENCH_EMBEDDER").is_none();
-    let count = if has_models { 2 + usize::from(is_default) } else { 1 };
-    let modes = &[Mode::Keyword, Mode::Hybrid, Mode::Deep][..count];
+    let modes = &[Mode::Keyword, Mode::Hybrid, Mode::Deep][..if has_models { 3 } else { 1 }];
     let names: String = modes.iter().map(|mode| format!(" {mode:?} |")).collect();
     println!(
         "| Set | Documents | Queries | FTS5 |{names}\n|---|{}",
@@ -102,11 +100,8 @@ type Rankings = Vec<Vec<String>>;
 fn rank_with_lorekeep(group: &Group, named: bool, modes: &[Mode]) -> Result<Vec<Rankings>> {
     let (notes, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let ids = group.write(notes.path(), named)?;
-    if let Ok(model) = std::env::var("LOREKEEP_BENCH_EMBEDDER") {
-        std::fs::write(
-            state.path().join("settings.yaml"),
-            format!("models: {{embedding: {model}}}"),
-        )?;
+    if let Some(settings) = std::env::var_os("LOREKEEP_BENCH_SETTINGS") {
+        std::fs::copy(settings, state.path().join("settings.yaml"))?;
     }
     let vault = Vault::open_with_state(notes.path(), state.path())?;
     if modes.len() > 1 {

@@ -47,7 +47,7 @@ const OWNERS: [(&str, &str); 15] = [
 
 /// These serve as the standard library does, anywhere.
 const GENERAL_CRATES: &str = "blake3 bytemuck dunce etcetera fancy_regex foldhash getrandom jiff libc memchr percent_encoding postcard rayon regex \
-    serde serde_json similar strsim tempfile thiserror tracing unicode_normalization walkdir";
+    serde serde_json similar smallvec strsim tempfile thiserror tracing unicode_normalization walkdir";
 
 /// They touch no file, process, clock or store.
 const WITHOUT_IO: [&str; 10] = [

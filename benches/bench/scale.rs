@@ -121,7 +121,7 @@ fn add_blocks(vault: &Path) -> Result<()> {
 }
 
 /// From the save until the watcher has written its generated notes.
-fn until_written(watcher: &Watcher, save: impl Fn() -> Result<()>) -> Result<f64> {
+pub fn until_written(watcher: &Watcher, save: impl Fn() -> Result<()>) -> Result<f64> {
     // It looks once more at what it wrote itself.
     sleep(Duration::from_millis(150));
     watcher.events.try_iter().for_each(drop);

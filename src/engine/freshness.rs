@@ -134,8 +134,7 @@ impl Workspace {
                 None => (Extent::Whole, Vec::new()),
             };
             problems.retain(|problem| !extent.covers(&problem.path));
-            // Only a watcher names paths, and it will come to them itself.
-            let is_watched = comparison.is_some_and(|it| it.extent != Extent::Whole);
+            let is_watched = comparison.is_some_and(Comparison::is_by_a_watcher);
             let merges = if is_watched { Merges::Later } else { Merges::Now };
             problems
                 .extend(transaction.refresh(&Refresh { merges, ..Refresh::of(extent) })?.problems);
@@ -182,6 +181,11 @@ struct Comparison {
 }
 
 impl Comparison {
+    /// Whether a watcher named the paths, and so will come to them itself.
+    fn is_by_a_watcher(&self) -> bool {
+        self.extent != Extent::Whole
+    }
+
     /// What to index, now that the lock is held. Another writer may have come between, with files
     /// that it read before this request or under other settings, and then the survey is void.
     fn remaining(&self, transaction: &Transaction) -> Result<Extent> {

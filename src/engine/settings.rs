@@ -21,6 +21,8 @@ pub struct Settings {
     pub obsidian: ObsidianSettings,
     pub user: UserSettings,
     pub records: Records,
+    /// False if the vault has no config file, so that `config` is the default one.
+    pub(super) has_config_file: bool,
     /// Hash of the settings files that decide which files are notes.
     pub(super) stamp: ContentHash,
 }
@@ -34,8 +36,9 @@ impl Settings {
             stamp.set(ContentHash::of(format!("{} {hash:?}", stamp.get())));
             bytes
         };
-        let mut config: Config =
-            parse(CONFIG_PATH.into(), stamped(vault.read_hidden(CONFIG_PATH)))?;
+        let config_bytes = stamped(vault.read_hidden(CONFIG_PATH));
+        let has_config_file = matches!(config_bytes, Ok(Some(_)));
+        let mut config: Config = parse(CONFIG_PATH.into(), config_bytes)?;
         if let Some(spelling) = vault.spelling(&config.generate.folder) {
             config.generate.folder = spelling;
         }
@@ -50,7 +53,14 @@ impl Settings {
             obsidian.add_template_folder(folder);
             stamp.set(ContentHash::of(format!("{} {folder}", stamp.get())));
         }
-        Ok(Self { config, obsidian, records, user: user_settings(home)?, stamp: stamp.get() })
+        Ok(Self {
+            config,
+            obsidian,
+            records,
+            has_config_file,
+            user: user_settings(home)?,
+            stamp: stamp.get(),
+        })
     }
 
     pub fn roles(&self) -> Roles<'_> {

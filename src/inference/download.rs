@@ -13,7 +13,6 @@ use ureq::typestate::WithoutBody;
 use ureq::{Agent, Error, RequestBuilder};
 
 use super::{Result, SemanticError};
-use crate::model::OrTrace;
 
 const HUB: &str = "https://huggingface.co";
 /// How long nothing may arrive, unless `HF_HUB_DOWNLOAD_TIMEOUT` says otherwise.
@@ -81,17 +80,27 @@ impl Hub {
     }
 
     /// Follows no redirect, since only the hub's own response has these headers.
-    pub fn facts(&self, address: &str) -> Facts {
-        let answer = self.signed(self.agent.head(address)).config().max_redirects(0).build().call();
-        let Some(answer) = answer.or_trace("ask the hub for a file's commit and hash") else {
-            return Facts::default();
+    /// A hub that cannot be reached is an error, or the file would be taken unchecked.
+    pub fn facts(&self, address: &str) -> Result<Facts> {
+        let mut pauses = PAUSES.iter();
+        let answer = loop {
+            let request = self.signed(self.agent.head(address)).config().max_redirects(0).build();
+            match request.call().map_err(|error| self.fault(error)) {
+                Ok(answer) => break answer,
+                // A mirror may know no HEAD, and the download reports anything else.
+                Err(Fault::Lasting(_)) => return Ok(Facts::default()),
+                Err(Fault::Passing(cause)) => match pauses.next() {
+                    Some(pause) => std::thread::sleep(*pause),
+                    None => return Err(SemanticError::Fetch { origin: address.into(), cause }),
+                },
+            }
         };
         let digits = |name: &str, count: usize| {
             let text = answer.headers().get(name)?.to_str().ok()?.trim_matches('"');
             (text.len() == count && text.bytes().all(|it| it.is_ascii_hexdigit()))
                 .then(|| text.to_lowercase())
         };
-        Facts { commit: digits("x-repo-commit", 40), sha256: digits("x-linked-etag", 64) }
+        Ok(Facts { commit: digits("x-repo-commit", 40), sha256: digits("x-linked-etag", 64) })
     }
 
     /// Adds to `file` what it lacks. False if the hub has no such file.
@@ -163,7 +172,7 @@ impl Hub {
                 Fault::Lasting("there is no such model, or it needs a token in HF_TOKEN".into())
             }
             Error::Timeout(_) => Fault::Passing("the transfer stalled".into()),
-            Error::StatusCode(408 | 429 | 500..) => Fault::Passing(error.to_string()),
+            Error::StatusCode(408 | 429 | 500 | 502..) => Fault::Passing(error.to_string()),
             Error::StatusCode(_) | Error::BadUri(_) | Error::Http(_) => {
                 Fault::Lasting(error.to_string())
             }

@@ -171,10 +171,10 @@ impl ModelCache {
         for (index, file) in FILES.into_iter().chain(optional).enumerate() {
             let (target, address) = (folder.join(file), origin.address(file));
             let fault = |cause: String| SemanticError::Fetch { origin: address.clone(), cause };
-            let expected = wanted
-                .pin()
-                .map(|pin| pin.hashes[index].to_owned())
-                .or_else(|| origin.hash(&address));
+            let expected = match wanted.pin() {
+                Some(pin) => Some(pin.hashes[index].to_owned()),
+                None => origin.hash(&address)?,
+            };
             let present = if_present("hash", &target, |file| stamp(file, None));
             if let Some(whole) = present.filter(|it| Some(&it.sha256) == expected.as_ref()) {
                 manifest.insert(file.into(), whole);
@@ -250,10 +250,12 @@ impl Origin {
         }
         let hub = Hub::new();
         // All files must be of one commit, even if the branch moves meanwhile.
-        let pinned = wanted.pin().map(|pin| pin.revision.into());
-        let revision = pinned
-            .or_else(|| hub.facts(&hub.address(name, revision, FILES[0])).commit)
-            .unwrap_or(revision.into());
+        let revision = match wanted.pin() {
+            Some(pin) => pin.revision.into(),
+            None => {
+                hub.facts(&hub.address(name, revision, FILES[0]))?.commit.unwrap_or(revision.into())
+            }
+        };
         Ok(Self::Hub { hub, name: name.into(), revision })
     }
 
@@ -264,13 +266,13 @@ impl Origin {
         }
     }
 
-    fn hash(&self, address: &str) -> Option<String> {
-        match self {
+    fn hash(&self, address: &str) -> Result<Option<String>> {
+        Ok(match self {
             Self::Folder(_) => {
                 if_present("hash", address.as_ref(), |it| Ok(stamp(it, None)?.sha256))
             }
-            Self::Hub { hub, .. } => hub.facts(address).sha256,
-        }
+            Self::Hub { hub, .. } => hub.facts(address)?.sha256,
+        })
     }
 
     /// False if there is no such file.

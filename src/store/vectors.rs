@@ -29,8 +29,8 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS settled (revision INTEGER PRIMARY KEY, files INTEGER NOT NULL, ids BLOB NOT NULL);
     CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON notes BEGIN DELETE FROM settled; END;
     CREATE TRIGGER IF NOT EXISTS removed AFTER DELETE ON notes BEGIN DELETE FROM settled; END;
+    PRAGMA user_version = 1;
 ";
-const SCHEMA_ENTRIES: i64 = 8;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Unused vectors are kept up to this number, for an undo or a switch of branch.
 const SPARE: usize = 5000;
@@ -78,10 +78,7 @@ impl VectorStore {
         let connection = Connection::open_with_flags(path, flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA mmap_size = 1073741824;")?;
-        if connection
-            .query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))?
-            < SCHEMA_ENTRIES
-        {
+        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? == 0 {
             connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;")?;
             connection.execute_batch(&format!("BEGIN IMMEDIATE; {SCHEMA} COMMIT;"))?;
         }
@@ -126,6 +123,7 @@ impl VectorStore {
         let Some(Settled { ids, .. }) = self.settled(revision)? else { return Ok(false) };
         let mut statement = self.0.prepare_cached("SELECT vectors FROM notes ORDER BY rowid")?;
         let (mut rows, mut ids) = (statement.query([])?, ids.into_iter());
+        // The triggers keep the two lists in step.
         while let Some((row, id)) = rows.next()?.zip(ids.next()) {
             visit(id, row.get_ref(0)?.as_blob().unwrap_or_default());
         }
@@ -134,7 +132,7 @@ impl VectorStore {
 
     /// Calls `visit` with the id and vectors of each of `notes` that has current ones. If that is
     /// all of them, and the store has no others, it is settled at their catalog's `revision`.
-    pub fn scan(
+    pub fn scan_and_settle(
         &self,
         notes: &[NoteVersion],
         revision: u64,
@@ -262,5 +260,21 @@ impl VectorStore {
 
     fn writing(&self) -> Result<Transaction<'_>> {
         Ok(Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_is_read_while_another_process_writes() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a.sqlite");
+        let writer = VectorStore::create(&file).unwrap();
+        let _writing = writer.writing().unwrap();
+        let reader = VectorStore::open(&file).unwrap().unwrap();
+        reader.scan_and_settle(&[], 1, |_, _| {}).unwrap();
+        assert!(reader.settled(1).unwrap().is_none());
     }
 }

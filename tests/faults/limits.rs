@@ -127,6 +127,24 @@ fn notes_of_nothing_but_markup_are_read_up_to_a_limit() {
 }
 
 #[test]
+fn a_merge_of_segments_that_finds_no_room_costs_no_answer() {
+    let vault = Vault::synced("== a.md\nalder");
+    for note in 0..7_u64 {
+        let word = |number: u64| format!("w{:x} ", number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let words: String = (note * 20_000..).take(20_000).map(word).collect();
+        vault.write(&format!("{note}.md"), format!("{words} birch"));
+        let mut command = vault.program("sh");
+        // Each segment fits in 1,800 blocks of either size, and six in one do not.
+        let script = r#"trap '' XFSZ; ulimit -f 1800 && exec "$@""#;
+        command.args(["-c", script, "sh", env!("CARGO_BIN_EXE_lorekeep"), "-v", "search", "birch"]);
+        let run = Run::of(command.env("LOREKEEP_VAULT", vault.root())).exits(0);
+        assert_has(&run.stdout, &format!("{note}.md"));
+        assert!(note < 6 || run.stderr.contains("cannot merge segments now"), "{}", run.stderr);
+    }
+    vault.assert_verified();
+}
+
+#[test]
 fn a_large_attachment_is_streamed_through_a_conflict_and_a_restore() {
     let [laptop, desktop] = two_devices("== .lorekeep/records.txt\nlarge film.mp4");
     let capped_tightly = |vault: &Vault, arguments: &[&str]| {

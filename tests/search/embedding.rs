@@ -73,6 +73,15 @@ fn a_download_retries_outlasts_a_stall_resumes_and_uses_the_token_and_the_proxy(
 }
 
 #[test]
+fn a_hub_that_fails_once_does_not_spare_a_model_its_check() {
+    let mut vault = Vault::new(NOTES);
+    vault.configure_user("models: {embedding: team/tiny, reranker: team/tiny}");
+    vault.set_env("HF_ENDPOINT", Hub::serving(tiny_model(0), HubFault::Altered).address);
+    assert_has(vault.fails(1, &["embed"]).stderr, "model.safetensors");
+    assert!(files_named(&vault, "safetensors").is_empty());
+}
+
+#[test]
 fn the_default_model_must_have_its_pinned_hash() {
     let mut vault = Vault::new(NOTES);
     let hub = Hub::serving(tiny_model(0), HubFault::None);

@@ -73,6 +73,17 @@ fn deep_lets_the_reranker_reorder() {
 }
 
 #[test]
+fn the_reranker_leaves_passages_in_a_language_that_it_does_not_know() {
+    let german =
+        "Wir haben die Schale gestern aus dem Ofen genommen, und sie ist nicht gesprungen.";
+    let vault =
+        Vault::embedded(&format!("== A.md\nKiln glaze. {german}\n== B.md\nKiln verdict. {german}"));
+    let deep = explained(&vault, "kiln glaze", "deep");
+    assert_eq!(paths(&deep), ["A.md", "B.md"]);
+    assert!(!deep["arms"].as_array().unwrap().contains(&json!("rerank")));
+}
+
+#[test]
 fn without_models_hybrid_follows_links_and_dates_and_says_so() {
     let vault = Vault::new(
         "

@@ -16,6 +16,8 @@ pub enum HubFault {
     Cut,
     /// The first try is refused, the second stalls half-way, and the third works.
     Passing,
+    /// The first question for their hash is refused, and the hash is that of other bytes.
+    Altered,
 }
 
 /// Serves the files under any model's name. It also acts as a proxy that leads only to itself.
@@ -30,7 +32,7 @@ impl Hub {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
         let hub = Self { address, asked: Arc::default() };
-        let (asked, mut tries) = (Arc::clone(&hub.asked), 0);
+        let (asked, mut tries, mut was_asked) = (Arc::clone(&hub.asked), 0, false);
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let (mut request, mut headers) = read_request(&stream);
@@ -43,18 +45,23 @@ impl Hub {
                 let name = request.splitn(6, '/').last().unwrap_or_default();
                 let is_faulty = name == WEIGHTS && request.starts_with("GET");
                 tries += usize::from(is_faulty);
+                let asks_hash = name == WEIGHTS && !is_faulty && fault == HubFault::Altered;
+                let is_refused = asks_hash && !std::mem::replace(&mut was_asked, true);
+                let hash =
+                    format!("X-Linked-Etag: {}\r\n", "b".repeat(64)).repeat(asks_hash.into());
                 let start = headers
                     .split_once("bytes=")
                     .and_then(|it| it.1.split('-').next()?.parse().ok());
                 let (status, body) = match files.get(name) {
                     _ if is_faulty && fault == HubFault::Passing && tries == 1 => (503, &[][..]),
+                    _ if is_refused => (503, &[][..]),
                     Some(body) => (if start.is_some() { 206 } else { 200 }, &body[..]),
                     None => (404, &[][..]),
                 };
                 let (start, commit) = (start.unwrap_or(0), "a".repeat(40));
                 let _ = write!(
                     stream,
-                    "HTTP/1.1 {status} X\r\nConnection: close\r\nX-Repo-Commit: {commit}\r\nContent-Length: {}\r\n\r\n",
+                    "HTTP/1.1 {status} X\r\nConnection: close\r\nX-Repo-Commit: {commit}\r\n{hash}Content-Length: {}\r\n\r\n",
                     body.len() - start
                 );
                 let stalls = is_faulty && fault == HubFault::Passing && tries == 2;

@@ -115,6 +115,20 @@ fn every_sort_of_change_is_seen_by_the_very_next_question() {
 }
 
 #[test]
+fn it_merges_the_segments_that_searches_left_to_it() {
+    let vault = Vault::synced("== a.md\nalder");
+    let watcher = warm(&vault);
+    for note in 0..12 {
+        vault.write(&format!("{note}.md"), format!("birch {note}"));
+        assert_eq!(vault.list(&["birch"]).len(), note + 1);
+    }
+    watcher.stop();
+    let files = std::fs::read_dir(vault.index().join("fulltext")).unwrap().flatten();
+    let segments = files.filter(|it| it.path().extension().is_some_and(|it| it == "idx")).count();
+    assert!((1..=5).contains(&segments), "{segments}");
+}
+
+#[test]
 fn a_changed_config_holds_before_the_watcher_has_read_it() {
     let vault = Vault::new(NOTES);
     let _watcher = warm(&vault);

@@ -235,7 +235,7 @@ impl Embeddings {
         };
         let revision = revision(&snapshot.stores.catalog)?;
         if !self.store.scan_settled(revision, &mut visit)? {
-            self.store.scan(snapshot.note_versions()?, revision, visit)?;
+            self.store.scan_and_settle(snapshot.note_versions()?, revision, visit)?;
         }
         Ok(found)
     }

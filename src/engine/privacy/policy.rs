@@ -151,11 +151,21 @@ impl<'a> Policy<'a> {
     /// Why this device cannot tell what generated notes may show.
     pub fn unknown_limits(&self) -> Option<Problem> {
         let foreign = self.foreign.as_ref().map(|ForeignLimits { source, .. }| {
+            let (cause, remedy) = match self.workspace.settings.has_config_file {
+                true => (
+                    "another device has `private` or `exclude` entries that this one lacks",
+                    "Copy that device's config here",
+                ),
+                false => (
+                    "it is missing, and had `private` or `exclude` entries here or on another device",
+                    "Put it back, or copy that device's here",
+                ),
+            };
             Problem::new(
                 ProblemCode::Config,
                 CONFIG_PATH,
-                "another device has `private` or `exclude` entries that this one lacks, so those notes are withheld from agents, and none are generated here",
-                format!("Copy that device's config here. If the entries are gone from every device, delete {source}."),
+                format!("{cause}, so those notes are withheld from agents, and none are generated here"),
+                format!("{remedy}. If the entries are gone from every device, delete {source}."),
             )
         });
         self.workspace.settings.obsidian.unknown_exclusions.clone().or(foreign)
@@ -179,7 +189,8 @@ fn foreign_limits(workspace: &Workspace, catalog: &Catalog) -> Result<Option<For
             }
             let Ok(bytes) = workspace.vault.read(&source) else { continue };
             let mut foreign = Digest::read(&Decoded::new(&bytes).text).without(&own);
-            if !foreign.is_empty() {
+            // An edit of the config lifts a limit. Its loss, as by a pull or a sync service, does not.
+            if !foreign.is_empty() && workspace.settings.has_config_file {
                 foreign = foreign.without(&workspace.open_output()?.get(&OWN_LIMITS)?);
             }
             if !foreign.is_empty() {

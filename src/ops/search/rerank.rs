@@ -10,8 +10,11 @@ pub const RERANKED: usize = 20;
 const CONTENDER: f32 = 0.3;
 /// The question and the passage share 256 tokens.
 const QUESTION_BYTES: usize = 500;
+/// Enough of a passage to tell its language by.
+const SAMPLE_BYTES: usize = 300;
 
-/// `candidates` come best first. False if the query is in a language that the model does not know.
+/// `candidates` come best first. False if the model knows the language of the query, or of the
+/// passages, too little to read any.
 pub fn rerank_best(
     snapshot: &Snapshot,
     candidates: &mut [Ranked],
@@ -31,11 +34,15 @@ pub fn rerank_best(
         let note = read.note;
         let passage =
             candidate.passage(&note, &text.results).map(|it| it.with_context(&note.meta.title));
-        passages.push(passage.unwrap_or(note.meta.title));
-        parts.push(&mut candidate.parts);
+        let passage = passage.unwrap_or(note.meta.title);
+        // A short question in another language can pass for English. A passage does not.
+        if reranker.trust(&passage[..passage.floor_char_boundary(SAMPLE_BYTES)]) > 0.0 {
+            passages.push(passage);
+            parts.push(&mut candidate.parts);
+        }
     }
     if parts.len() > 1 {
         fusion::rerank(&mut parts, &reranker.score(question, &passages)?, trust);
     }
-    Ok(true)
+    Ok(!parts.is_empty())
 }

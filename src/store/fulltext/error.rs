@@ -58,10 +58,13 @@ impl From<OpenReadError> for FulltextError {
 /// tantivy reports bytes that it cannot decode as I/O errors of these kinds, too.
 fn is_corruption(error: &io::Error) -> bool {
     use io::ErrorKind::*;
-    matches!(
-        error.kind(),
-        NotFound | IsADirectory | NotADirectory | InvalidData | UnexpectedEof | Other
-    )
+    match error.kind() {
+        // A failed write of a term dictionary comes wrapped in a type that has no `source`.
+        Other => !error.to_string().contains("(os error "),
+        kind => {
+            matches!(kind, NotFound | IsADirectory | NotADirectory | InvalidData | UnexpectedEof)
+        }
+    }
 }
 
 /// Runs code that decodes index files. tantivy trusts their bytes, and panics on some that are wrong.
@@ -81,6 +84,9 @@ mod tests {
         assert!(!is_damage(io::ErrorKind::PermissionDenied));
         assert!(!FulltextError(LockError::LockBusy.into()).is_damage());
         assert!(is_damage(io::ErrorKind::UnexpectedEof));
+        let wrapped = io::Error::other(io::Error::from_raw_os_error(28));
+        assert!(!FulltextError::from(wrapped).is_damage());
+        assert!(FulltextError::from(io::Error::other("a wrong footer")).is_damage());
     }
 
     #[test]

@@ -41,7 +41,18 @@ fn sizes(segments: &[SegmentMeta]) -> Vec<Size> {
     segments.iter().map(|it| Size { live: it.num_docs(), deleted: it.num_deleted_docs() }).collect()
 }
 
+/// Fails only for damage. An index that has no room for a merge is as right as before.
 pub fn tidy<D: Document>(writer: &mut IndexWriter<D>) -> Result<()> {
+    match merge_all(writer) {
+        Err(error) if !error.is_damage() => {
+            tracing::debug!("cannot merge segments now: {error}");
+            Ok(writer.garbage_collect_files().wait().map(drop)?)
+        }
+        merged => merged,
+    }
+}
+
+fn merge_all<D: Document>(writer: &mut IndexWriter<D>) -> Result<()> {
     loop {
         let segments = writer.index().searchable_segment_metas()?;
         let Some(chosen) = next_merge(&sizes(&segments)) else { return Ok(()) };

@@ -61,10 +61,12 @@ struct Layout {
     remotes: Vec<String>,
 }
 
-/// Each prompt waits for its checkout, so an ordinary clone is read without starting git.
+/// Each prompt waits for its checkout, so an ordinary clone is read without starting git. That
+/// runs nothing of the clone's, so it needs no check of who owns it.
 fn read_plain(top: &Path) -> Option<Layout> {
     let own = top.join(".git");
-    if !own.join("HEAD").is_file() || own.join("commondir").exists() {
+    let is_whole = own.join("HEAD").is_file() && own.join("objects").is_dir();
+    if !is_whole || own.join("commondir").exists() {
         return None;
     }
     let remotes = plain_remotes(&std::fs::read_to_string(own.join("config")).ok()?)?;
@@ -72,7 +74,7 @@ fn read_plain(top: &Path) -> Option<Layout> {
     Some(Layout { top: top?, common: common?, remotes })
 }
 
-/// `None` unless the config is as git writes it, with no quoted URL and no work tree elsewhere.
+/// `None` unless the config is as git writes it, with no quoted URL, include or work tree elsewhere.
 fn plain_remotes(config: &str) -> Option<Vec<String>> {
     let (mut remote, mut urls) = (None, Vec::new());
     for line in config.lines() {
@@ -80,7 +82,10 @@ fn plain_remotes(config: &str) -> Option<Vec<String>> {
             let section = section.strip_suffix(']')?;
             remote = section.strip_prefix("remote \"");
             let is_odd = remote.is_none() && section.to_ascii_lowercase().starts_with("remote");
-            if is_odd || section.contains([']', '\\']) {
+            if is_odd
+                || section.to_ascii_lowercase().starts_with("include")
+                || section.contains([']', '\\'])
+            {
                 return None;
             }
             continue;
@@ -109,7 +114,7 @@ fn ask_git(folder: &Path) -> Option<Layout> {
 }
 
 fn remotes(folder: &Path) -> Vec<String> {
-    let asked = ["--local", "-z", "--get-regexp", r"^remote\..*\.url$"];
+    let asked = ["--local", "--includes", "-z", "--get-regexp", r"^remote\..*\.url$"];
     let listed = Call::new(folder, &[], "config").args(asked).output().unwrap_or_default();
     let mut entries: Vec<String> = fields(&listed).map(text).collect();
     entries.sort_by_key(|entry| !entry.starts_with("remote.origin.url\n"));
@@ -124,8 +129,14 @@ mod tests {
     fn only_a_config_as_git_writes_it_is_read_here() {
         let usual = "[core]\n\tbare = false\n[remote \"up\"]\n\turl = b\n[remote \"origin\"]\n\turl = a\n[submodule \"s\"]\n\turl = c\n";
         assert_eq!(plain_remotes(usual).unwrap(), ["a", "b"]);
-        for odd in ["[remote.x]", "\turl = \"a b\"", "\turl=d", "\tworktree = ..", "\tbare = true"]
-        {
+        for odd in [
+            "[remote.x]",
+            "[include]",
+            "\turl = \"a b\"",
+            "\turl=d",
+            "\tworktree = ..",
+            "\tbare = true",
+        ] {
             assert_eq!(plain_remotes(&format!("{usual}{odd}")), None, "{odd}");
         }
     }

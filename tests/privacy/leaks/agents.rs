@@ -95,6 +95,19 @@ fn a_device_that_got_the_notes_without_the_config_withholds_them_too() {
 }
 
 #[test]
+fn a_config_that_vanishes_lifts_no_limit_and_one_that_is_edited_does() {
+    let vault = Vault::new("== Therapy/Visit.md\nzq\n== Open.md\nzq too");
+    vault.configure("private: [Therapy]");
+    vault.sync();
+    vault.remove(CONFIG);
+    assert_eq!(found_by_an_agent(&vault, "zq"), ["Open.md"]);
+    assert_eq!(problems(&vault.sync()), [format!("config {CONFIG}")]);
+    assert_eq!(found_by_an_agent(&vault, "zq"), ["Open.md"]);
+    vault.configure("private: []");
+    assert_eq!(found_by_an_agent(&vault, "zq").len(), 2);
+}
+
+#[test]
 fn obsidians_exclusions_hold_in_any_config_folder_and_any_form() {
     for (folder, filter, open) in [
         (".obsidian-mobile", "Health/", &["Health tips.md"][..]),
