@@ -44,7 +44,7 @@ jobs:
         run: |
           rustup target add "$TARGET"
           pip install 'maturin>=1.8,<2'
-          maturin build --release --target "$TARGET" --out target/dist
+          CARGO_PROFILE_RELEASE_LTO=thin maturin build --release --target "$TARGET" --out target/dist
           python -m zipfile -e target/dist/*.whl target/wheel
           install target/wheel/*.data/scripts/lorekeep* "target/dist/lorekeep-$NAME"
           "target/dist/lorekeep-$NAME" init "$RUNNER_TEMP/vault"

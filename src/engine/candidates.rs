@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{Result, Snapshot};
 use crate::markdown::Resolver;
-use crate::model::{Details, Filter, NotePath, fold};
+use crate::model::{Filter, NotePath, fold};
 use crate::query::bases::Requirement;
 use crate::query::{Query, labels};
 use crate::store::catalog::FileEntry;
@@ -12,29 +12,57 @@ use crate::store::catalog::FileEntry;
 /// Looking up one file takes about as long as reading this many in a pass over all.
 const LOOKUP_COST: usize = 3;
 
+/// The notes that have each property, by its folded key.
+type Holders = HashMap<String, Vec<NotePath>>;
+
 impl Snapshot<'_> {
     /// At least the visible files that meet `required`, sorted by path.
     pub fn candidates(&self, required: &Query<Requirement>) -> Result<Vec<FileEntry>> {
-        let Some(paths) = self.paths_meeting(required)? else { return self.entries() };
+        let holders = self.property_holders(required)?;
+        let Some(paths) = self.paths_meeting(required, &holders)? else { return self.entries() };
         if paths.len() * LOOKUP_COST > self.stores.catalog.file_count()? {
             return Ok(self.entries()?.into_iter().filter(|it| paths.contains(&it.path)).collect());
         }
         paths.iter().filter_map(|path| self.entry(path).transpose()).collect()
     }
 
+    /// Finding a property takes a pass over all notes, so all of a base's share one.
+    fn property_holders(&self, required: &Query<Requirement>) -> Result<Holders> {
+        let keys = required.conditions().into_iter().filter_map(|it| match it {
+            Requirement::Property(key) => Some((key.clone(), Vec::new())),
+            _ => None,
+        });
+        let mut holders: Holders = keys.collect();
+        if !holders.is_empty() {
+            self.stores.catalog.each_details(|path, details| {
+                for (key, _) in &details.properties {
+                    holders.get_mut(&fold(key)).into_iter().for_each(|it| it.push(path.clone()));
+                }
+            })?;
+        }
+        Ok(holders)
+    }
+
     /// `None` if any file may. Withheld files are among them.
-    fn paths_meeting(&self, required: &Query<Requirement>) -> Result<Option<BTreeSet<NotePath>>> {
+    fn paths_meeting(
+        &self,
+        required: &Query<Requirement>,
+        holders: &Holders,
+    ) -> Result<Option<BTreeSet<NotePath>>> {
         match required {
-            Query::Is(requirement) => Ok(Some(self.paths_with(requirement)?.into_iter().collect())),
+            Query::Is(requirement) => {
+                Ok(Some(self.paths_with(requirement, holders)?.into_iter().collect()))
+            }
             Query::Not(_) => Ok(None),
             Query::All(parts) => {
-                let sets = parts.iter().filter_map(|part| self.paths_meeting(part).transpose());
+                let sets =
+                    parts.iter().filter_map(|part| self.paths_meeting(part, holders).transpose());
                 sets.reduce(|left, right| Ok(&left? & &right?)).transpose()
             }
             Query::Any(parts) => {
                 let mut union = BTreeSet::new();
                 for part in parts {
-                    let Some(paths) = self.paths_meeting(part)? else { return Ok(None) };
+                    let Some(paths) = self.paths_meeting(part, holders)? else { return Ok(None) };
                     union.extend(paths);
                 }
                 Ok(Some(union))
@@ -42,7 +70,7 @@ impl Snapshot<'_> {
         }
     }
 
-    fn paths_with(&self, requirement: &Requirement) -> Result<Vec<NotePath>> {
+    fn paths_with(&self, requirement: &Requirement, holders: &Holders) -> Result<Vec<NotePath>> {
         let catalog = &self.stores.catalog;
         Ok(match requirement {
             Requirement::Tag(tag) => {
@@ -57,9 +85,7 @@ impl Snapshot<'_> {
             Requirement::Link(key) => {
                 catalog.links_naming(key)?.into_iter().map(|it| it.0).collect()
             }
-            Requirement::Property(key) => catalog.paths_by_details(|details: &Details| {
-                details.properties.iter().any(|(own, _)| fold(own) == *key)
-            })?,
+            Requirement::Property(key) => holders.get(key).cloned().unwrap_or_default(),
         })
     }
 

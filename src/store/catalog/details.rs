@@ -52,11 +52,12 @@ impl Catalog {
         Ok(rows.into_iter().flatten().collect())
     }
 
-    /// The notes whose details `takes` accepts.
-    pub fn paths_by_details(&self, takes: impl Fn(&Details) -> bool) -> Result<Vec<NotePath>> {
-        let read = |row: &rusqlite::Row| takes(&decode(row, 1)?).then(|| path(row, 0)).transpose();
-        let sql = "SELECT path, details FROM details JOIN files USING (id)";
-        Ok(self.all::<_, Vec<_>>(sql, [], read)?.into_iter().flatten().collect())
+    /// Visits each note that has any details.
+    pub fn each_details(&self, mut visit: impl FnMut(NotePath, Details)) -> Result<()> {
+        self.all("SELECT path, details FROM details JOIN files USING (id)", [], |row| {
+            visit(path(row, 0)?, decode(row, 1)?);
+            Ok(())
+        })
     }
 
     /// Sorted by path.
