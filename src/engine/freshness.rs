@@ -80,11 +80,17 @@ impl Workspace {
                 return Ok(snapshot);
             }
         }
+        // Windows lets no writer discard an index that is open, not even this process.
+        let scan_problems = std::mem::take(&mut snapshot.scan_problems);
+        drop(snapshot);
         match self.catch_up(READ_TIMEOUT, comparison.as_ref()) {
-            Err(Error::Busy) => {
-                snapshot.stale = true;
-                Ok(snapshot)
-            }
+            Err(Error::Busy) => match Snapshot::open(self)? {
+                Some(mut last) => {
+                    (last.stale, last.scan_problems) = (true, scan_problems);
+                    Ok(last)
+                }
+                None => self.catch_up(WRITE_TIMEOUT, None),
+            },
             result => result,
         }
     }
