@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::git::GitReport;
 use super::{Error, NoteSummary, PropertyReport, Vault};
-use crate::model::{Finding as Found, FindingCode, NoteMeta, NotePath};
+use crate::model::{Filterable, Finding as Found, FindingCode, NoteMeta, NotePath};
 use crate::ops::git_sync::GitOutcome;
 use crate::ops::import::ImportPlan;
 use crate::ops::memory::audit::engram::EngramStore;
@@ -32,7 +32,7 @@ pub fn save_all(vault: &Vault, requests: &[SaveRequest]) -> Result<Vec<SaveResul
 pub fn recommendations(vault: &Vault, project: Option<&str>) -> Result<Vec<Recommendation>, Error> {
     let project = project.map(|name| vault.workspace.config().projects.canonical(name));
     let mut queue = vault.workspace.read(review_queue)?;
-    queue.retain(|(note, _)| project.as_ref().is_none_or(|name| note.scope.applies_to(name)));
+    queue.retain(|(note, _)| project.as_ref().is_none_or(|name| note.applies_to(name)));
     Ok(queue.into_iter().map(Recommendation::new).collect())
 }
 

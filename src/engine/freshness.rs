@@ -50,6 +50,7 @@ impl Workspace {
             1..=DEADLINE_FILES if !snapshot.stale => {}
             _ => return Ok(Freshness::Behind),
         }
+        drop(snapshot);
         match self.catch_up(DEADLINE_TIMEOUT, Some(&comparison)) {
             Err(Error::Busy) => Ok(Freshness::Busy),
             snapshot => answer(&snapshot?).map(|()| Freshness::Fresh),
@@ -80,13 +81,12 @@ impl Workspace {
                 return Ok(snapshot);
             }
         }
-        // Windows lets no writer discard an index that is open, not even this process.
-        let scan_problems = std::mem::take(&mut snapshot.scan_problems);
         drop(snapshot);
         match self.catch_up(READ_TIMEOUT, comparison.as_ref()) {
             Err(Error::Busy) => match Snapshot::open(self)? {
                 Some(mut last) => {
-                    (last.stale, last.scan_problems) = (true, scan_problems);
+                    last.scan_problems = comparison.map(|it| it.problems).unwrap_or_default();
+                    last.stale = true;
                     Ok(last)
                 }
                 None => self.catch_up(WRITE_TIMEOUT, None),
@@ -130,7 +130,8 @@ impl Workspace {
         Ok(Comparison { survey, problems, extent, revision })
     }
 
-    /// Indexes what `comparison` found changed, or the whole vault if there is none.
+    /// Indexes what `comparison` found changed, or the whole vault if there is none. The caller
+    /// must hold no snapshot: Windows lets no writer discard an index that is open.
     fn catch_up(&self, timeout: Duration, comparison: Option<&Comparison>) -> Result<Snapshot<'_>> {
         self.write_within(timeout, |transaction| {
             let (extent, mut problems) = match comparison {

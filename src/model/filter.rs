@@ -43,8 +43,7 @@ impl Filter {
         let has_topic = |prefix: &TopicKey| {
             note.topic_key().is_some_and(|key| key.as_str().starts_with(prefix.as_str()))
         };
-        let applies_to = |project| note.projects().is_empty() || note.projects().contains(project);
-        self.project.as_ref().is_none_or(applies_to)
+        self.project.as_ref().is_none_or(|project| note.applies_to(project))
             && (self.kind.is_none() || self.kind.as_ref() == note.kind())
             && self.status.as_ref().is_none_or(|status| note.statuses().any(|it| it == status))
             && self.tags.iter().all(has_tag)
@@ -65,6 +64,11 @@ pub trait Filterable {
     fn statuses(&self) -> impl Iterator<Item = &Status>;
     fn tags(&self) -> impl Iterator<Item = &str>;
     fn topic_key(&self) -> Option<&TopicKey>;
+
+    /// `project` is folded.
+    fn applies_to(&self, project: &str) -> bool {
+        self.projects().is_empty() || self.projects().iter().any(|name| name == project)
+    }
 }
 
 impl Filterable for NoteMeta {

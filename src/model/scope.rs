@@ -65,11 +65,6 @@ impl Scope {
     pub fn serves(&self, client: &str) -> bool {
         self.clients.is_empty() || self.clients.iter().any(|name| name == client)
     }
-
-    /// `project` is folded.
-    pub fn applies_to(&self, project: &str) -> bool {
-        self.projects().is_empty() || self.projects().iter().any(|name| name == project)
-    }
 }
 
 /// Folded. A remote's address may spell a space in a name as `%20`.

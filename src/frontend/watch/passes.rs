@@ -142,7 +142,7 @@ impl Watcher<'_> {
         }
         // A hard-linked note can be written under its other name, which raises no event here.
         let is_linked = |path: &NotePath| {
-            self.hard_linked.contains(path) || self.workspace.vault().has_other_names(path)
+            self.hard_linked.contains(path) || self.workspace.vault().is_hard_linked(path.as_str())
         };
         let changed = changes.iter().map(Change::path).filter(|it| !is_linked(it));
         self.silence.see(changed.filter(|it| !self.second_looks.contains_key(*it)), began);

@@ -64,9 +64,3 @@ impl Observer {
         })
     }
 }
-
-impl VaultFolder {
-    pub fn has_other_names(&self, path: &NotePath) -> bool {
-        super::platform::has_other_names(&self.absolute(path)).unwrap_or(false)
-    }
-}

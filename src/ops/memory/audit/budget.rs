@@ -2,7 +2,7 @@
 
 use super::Evidence;
 use crate::clients::{LOADED_BYTES, LOADED_LINES, loaded_lines};
-use crate::model::{Finding, FindingCode as Code, LayerSort, counted, shorten};
+use crate::model::{Filterable, Finding, FindingCode as Code, LayerSort, counted, shorten};
 
 const NAMED: usize = 3;
 
@@ -50,7 +50,7 @@ fn rules_overrun(evidence: &Evidence) -> Option<Finding> {
     projects.sort_unstable();
     projects.dedup();
     let loaded_in = |project: &&str| -> Vec<(&str, usize)> {
-        let own = directives.iter().filter(|it| it.note.meta.scope.applies_to(project));
+        let own = directives.iter().filter(|it| it.note.meta.applies_to(project));
         files.iter().copied().chain(own.map(|it| (it.path().as_str(), size(&it.prose)))).collect()
     };
     let total = |parts: &Vec<(&str, usize)>| parts.iter().map(|part| part.1).sum::<usize>();
